@@ -1,0 +1,119 @@
+"""Validated predictions. Raw rows, count tables and typed-in matrices are all this one type."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Scale = Literal["probability", "margin", "other"]
+INDETERMINATE = -1
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something to tell the reader: a key into the wording, and the values that fill it."""
+
+    key: str
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+class Stage(IntEnum):
+    """What the rows of a split were used for."""
+
+    TRAINING = 0
+    VALIDATION = 1
+    TEST = 2
+
+    @classmethod
+    def named(cls, name: str) -> "Stage | None":
+        words = {
+            cls.TRAINING: r"tr|trn|fit|in.?sample|(.*[\W_])?(train|entren|learn|deriv).*",
+            cls.VALIDATION: r"val|valid.*|dev.*|tun(e|ing).*|cv|oof",
+            cls.TEST: r"te|tst|(.*[\W_])?(test|prueba|hold.?out|held.?out|extern).*",
+        }
+        return next((stage for stage, pattern in words.items() if re.fullmatch(pattern, name, re.IGNORECASE)), None)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A named group for each row. A code of -1 puts the row in no group."""
+
+    names: tuple[str, ...]
+    codes: Array
+
+    def take(self, rows: Array) -> "Grouping":
+        return Grouping(self.names, self.codes[rows])
+
+    def members(self) -> Iterator[tuple[str, Array]]:
+        """Each group that has rows, with their indices."""
+        order = np.argsort(self.codes, kind="stable")
+        edges = np.searchsorted(self.codes[order], np.arange(len(self.names) + 1))
+        for name, start, stop in zip(self.names, edges, edges[1:]):
+            if stop > start:
+                yield name, order[start:stop]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Labels are indices into `classes`, where a positive class comes first.
+
+    `scores` is the positive class's score, or a column per class when no class is positive.
+    """
+
+    classes: tuple[str, ...]
+    positive: str | None
+    truth: Array
+    predicted: Array | None = None
+    scores: Array | None = None
+    scale: Scale = "probability"
+    count: Array | None = None
+    weight: Array | None = None
+    subject: Array | None = None
+    ids: Array | None = None
+    groups: dict[str, Grouping] = field(default_factory=dict)
+    split: Grouping | None = None
+    fold: Grouping | None = None
+    period: Grouping | None = None
+    excluded: dict[str, int] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+
+    @cached_property
+    def cases(self) -> int:
+        return len(self.truth) if self.count is None else int(self.count.sum())
+
+    @cached_property
+    def mass(self) -> Array | None:
+        """What each row adds to a total, or None when every row adds one."""
+        if self.weight is None:
+            return self.count
+        return self.weight if self.count is None else self.weight * self.count
+
+    @property
+    def labels(self) -> Array:
+        """The predicted labels, once they are decided."""
+        assert self.predicted is not None
+        return self.predicted
+
+    def cases_in(self, rows: Array) -> int:
+        return int(np.count_nonzero(rows) if self.count is None else self.count[rows].sum())
+
+    def take(self, rows: Array) -> "Predictions":
+        """These rows alone, as a data set of their own."""
+        taken: dict[str, Any] = {"groups": {name: group.take(rows) for name, group in self.groups.items()}}
+        for name, value in vars(self).items():
+            if name in self.__dataclass_fields__ and isinstance(value, np.ndarray | Grouping):
+                taken[name] = value.take(rows) if isinstance(value, Grouping) else value[rows]
+        return replace(self, excluded={}, **taken)
+
+    def without(self, rows: Array, cause: str) -> "Predictions":
+        """Leave out the rows of this mask, and keep count of them."""
+        if not rows.any():
+            return self
+        excluded = self.excluded | {cause: self.excluded.get(cause, 0) + self.cases_in(rows)}
+        return replace(self.take(~rows), excluded={cause: cases for cause, cases in excluded.items() if cases})

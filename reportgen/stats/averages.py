@@ -1,0 +1,93 @@
+"""Estimates over a whole multiclass table.
+
+Resampling such a table is either biased or slow when it has many small classes. These metrics are functions of sums
+over the classes, so the effect of adding or removing one case is known for every cell at the cost of one pass. That
+gives the jackknife's variance, the bias, and the skewness.
+"""
+
+import math
+
+import numpy as np
+
+from ..predictions import Array, Predictions
+from . import intervals
+from .counts import Counts, ratio
+from .design import Design
+from .estimate import Estimate, Precision, bounded, undefined
+from .metrics import SIGNED, TableMetric, sum_of_classes
+
+
+def table_estimate(metric: TableMetric, matrix: Array, rows: Predictions, precision: Precision, design: Design | None) -> Estimate:
+    counts = Counts.per_class(matrix)
+    value = float(metric.formula(counts, sum_of_classes))
+    if not math.isfinite(value):
+        return undefined("one-class" if metric.limits == SIGNED else "no-predicted-positives")
+    unit = matrix.sum() / rows.cases
+    removed, added, curvature = _differences(metric, counts, unit)
+    influence = _per_cell(removed)
+    effect = design.effect(influence[rows.truth, rows.labels]) if design else 1.0
+    bias = effect * float((counts.cells[:3] * curvature).sum()) / 2
+    # Half a case of each kind for every class: the events that a small class has not had the chance to show.
+    unseen = added[:, counts.positives > 0].ravel()
+    low, high = _interval(value - bias, influence, matrix, unseen, unit / 2, effect, precision)
+    return Estimate(*bounded(value, low, high, metric.limits), "jackknife", design_effect=effect)
+
+
+def influence_by_cell(metric: TableMetric, matrix: Array, cases: int) -> Array:
+    return _per_cell(_differences(metric, Counts.per_class(matrix), matrix.sum() / cases)[0])
+
+
+def weighted_kappa(matrix: Array, rows: Predictions, precision: Precision, design: Design | None) -> Estimate:
+    """Cohen's kappa with quadratic weights, for classes in their natural order."""
+    grades = np.arange(len(matrix))
+    distance = (grades[:, None] - grades) ** 2
+    total = matrix.sum()
+    truth, predicted = matrix.sum(axis=1) / total, matrix.sum(axis=0) / total
+    observed, expected = (matrix * distance).sum() / total, truth @ distance @ predicted
+    if expected == 0:
+        return undefined("one-class")
+    by_chance = (distance @ predicted)[:, None] + truth @ distance - 2 * expected
+    influence = (observed * by_chance / expected - (distance - observed)) / (expected * total)
+    effect = design.effect(influence[rows.truth, rows.labels]) if design else 1.0
+    value = 1 - observed / expected
+    low, high = _interval(value, influence, matrix, influence.ravel(), total / rows.cases / matrix.size, effect, precision)
+    return Estimate(*bounded(value, low, high, SIGNED), "linearised", design_effect=effect)
+
+
+def _differences(metric: TableMetric, counts: Counts, unit: float) -> tuple[Array, Array, Array]:
+    """Slopes on removing and on adding a hit, a miss or a false alarm of each class, and the curvature between."""
+    cells = counts.cells
+    # In a huge table one case would vanish in rounding, so the step grows with the cell.
+    up = np.maximum(unit, np.maximum(cells[:3] * 1e-4, cells[:, 0].sum() * 1e-9))
+    down = np.minimum(up, cells[:3])
+    variants = np.repeat(cells[:, None], 7, axis=1)
+    for kind in range(3):
+        variants[kind, 1 + kind] -= down[kind]
+        variants[kind, 4 + kind] += up[kind]
+    values = metric.formula(Counts(*variants), lambda terms: terms[0].sum() - terms[0] + terms)
+    added = np.nan_to_num((values[4:] - values[0]) / up)
+    removed = ratio(values[0] - values[1:4], down)
+    removed = np.where(np.isfinite(removed), removed, added)
+    return removed, added, 2 * (added - removed) / (up + down)
+
+
+def _per_cell(slopes: Array) -> Array:
+    """An error is a miss for its row's class and a false alarm for its column's."""
+    hit, miss, false_alarm = slopes
+    influence = miss[:, None] + false_alarm
+    np.fill_diagonal(influence, hit)
+    return influence
+
+
+def _interval(
+    centre: float, influence: Array, matrix: Array, unseen: Array, imagined: float, effect: float, precision: Precision
+) -> tuple[float, float]:
+    occupied = matrix > 0
+    mass = matrix[occupied]
+    seen = influence[occupied] - mass @ influence[occupied] / mass.sum()
+    second, third = mass @ seen**2, mass @ seen**3
+
+    def skew(events: Array) -> float:
+        return effect * float(np.nan_to_num(ratio(third + imagined * (events**3).sum(), second + imagined * (events**2).sum())))
+
+    return intervals.skewed(centre, effect * second, -skew(unseen[unseen < 0]), skew(unseen[unseen > 0]), precision.z)

@@ -1,0 +1,164 @@
+"""Whether predicted probabilities come true: logistic recalibration on their log odds."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..predictions import Array
+from . import intervals
+from .design import Design
+from .estimate import Estimate, Precision, bounded, undefined
+from .metrics import ANY, RATIO
+from .ranking import Ranking
+
+Basis = Callable[[Array], Array]
+ROUGH_SIZE = 1000
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`covariance` is the model's own; `robust` is the sandwich, which also holds when the model's shape is wrong."""
+
+    coefficients: Array
+    covariance: Array
+    robust: Array
+
+
+def logit(probability: Array) -> Array:
+    return np.log(probability / (1 - probability))
+
+
+def expit(log_odds: Array) -> Array:
+    return 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
+
+
+def calibration_estimates(ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None) -> dict[str, Estimate]:
+    estimates = {"observed_expected": _observed_expected(ranking, scores, is_positive, precision, design)}
+    inner = _without_certainties(ranking)
+    for key, basis, offset in (("calibration_slope", _line, 0), ("calibration_intercept", _constant, 1)):
+        reason = inner.missing_class and (ranking.missing_class or "only-certainties")
+        if not reason and basis is _line and _separated(inner):
+            reason = "no-overlap"
+        fit = None if reason else _fit_from_rough(inner, basis, offset)
+        if fit is None:
+            estimates[key] = undefined(reason or "no-fit")
+            continue
+        effect = design.effect(_influence(fit, basis, offset, scores, is_positive), is_positive) if design else 1.0
+        value, se = fit.coefficients[-1], math.sqrt(effect * max(fit.covariance[-1, -1], fit.robust[-1, -1]))
+        interval = bounded(value, value - precision.z * se, value + precision.z * se, ANY)
+        estimates[key] = Estimate(*interval, "logistic", se=se, design_effect=effect)
+    return estimates
+
+
+def smooth_curve(ranking: Ranking, effect: float, z: float) -> dict[str, Array] | None:
+    """Observed against predicted risk by a natural cubic spline in the log odds, with a pointwise band."""
+    inner = _thinned(_without_certainties(ranking))
+    if inner.missing_class or _separated(inner):
+        return None
+    samples = (inner.positives, inner.negatives)
+    # Knots follow both classes alike, so that a rare class's range is not left to a single straight piece.
+    pooled = logit(np.concatenate([sample.quantiles(np.linspace(0.01, 0.99, 99)) for sample in samples]))
+    events = min(sample.total for sample in samples) / effect
+    knots = np.unique(np.quantile(pooled, [0.05, 0.35, 0.65, 0.95] if events >= 100 else [0.1, 0.5, 0.9]))
+
+    def spline(x: Array) -> Array:
+        cubes = np.maximum(x - knots[:, None], 0) ** 3
+        slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
+        return np.vstack([_line(x), slopes[:-1] - slopes[-1:]])
+
+    for basis in (spline, _line):
+        if fit := _fit(inner, basis, 0):
+            predicted = np.linspace(*expit(np.array([pooled.min(), pooled.max()])), 60)
+            columns = basis(logit(predicted))
+            centre = fit.coefficients @ columns
+            variance = np.max([np.einsum("ij,ik,kj->j", columns, spread, columns) for spread in (fit.covariance, fit.robust)], axis=0)
+            reach = z * np.sqrt(effect * np.maximum(variance, 0))
+            return {"predicted": predicted, "observed": expit(centre), "low": expit(centre - reach), "high": expit(centre + reach)}
+    return None
+
+
+def _observed_expected(ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None) -> Estimate:
+    sums = np.zeros((2, 2))
+    for side, sample in enumerate((ranking.positives, ranking.negatives)):
+        for piece, mass in sample.pieces():
+            sums[side] += mass @ piece, (mass * piece) @ piece
+    observed, (expected, squares) = ranking.positives.total, sums.sum(axis=0)
+    if expected < 1e-100:
+        return undefined("no-expected-positives")
+    value = observed / expected
+    residual_squares = max(observed - 2 * value * sums[0, 0] + value**2 * squares, 0)
+    effect = design.effect(is_positive - value * scores, is_positive) if design else 1.0
+    one_case = effect / expected
+    # Where most positives were unexpected they are a Poisson count, which varies less as it shrinks.
+    unexpected = 1 - min(value * sums[0, 0] / observed, 1) if observed else 1
+    downward = one_case * (0.5 - 1.5 * unexpected) * min(max(value, 1), 3)
+    low, high = intervals.skewed(value, residual_squares * one_case / expected, downward, one_case * max(unexpected, 0.5), precision.z)
+    return Estimate(*bounded(value, low, high, RATIO), "linearised", design_effect=effect)
+
+
+def _line(x: Array) -> Array:
+    return np.stack([np.ones_like(x), x])
+
+
+def _constant(x: Array) -> Array:
+    return np.ones((1, len(x)))
+
+
+def _without_certainties(ranking: Ranking) -> Ranking:
+    """Probabilities of exactly 0 or 1 have no log odds."""
+    return Ranking(ranking.positives.between(0, 1), ranking.negatives.between(0, 1))
+
+
+def _thinned(ranking: Ranking) -> Ranking:
+    return Ranking(ranking.positives.thinned(ROUGH_SIZE), ranking.negatives.thinned(ROUGH_SIZE))
+
+
+def _separated(ranking: Ranking) -> bool:
+    positives, negatives = ranking.positives.scores, ranking.negatives.scores
+    return bool(positives[0] >= negatives[-1] or negatives[0] >= positives[-1])
+
+
+def _fit_from_rough(ranking: Ranking, basis: Basis, offset: int) -> Fit | None:
+    """A fit to thinned scores lands so near that a long file is read only once or twice."""
+    if len(ranking.positives.scores) + len(ranking.negatives.scores) < 10 * ROUGH_SIZE:
+        return _fit(ranking, basis, offset)
+    rough = _fit(_without_certainties(_thinned(ranking)), basis, offset)
+    return _fit(ranking, basis, offset, None if rough is None else rough.coefficients)
+
+
+def _fit(ranking: Ranking, basis: Basis, offset: int, start: Array | None = None) -> Fit | None:
+    """Newton's method. Its error after a step is about the square of that step."""
+    size = len(basis(np.zeros(1)))
+    coefficients = np.zeros(size) if start is None else start
+    for iteration in range(100):
+        gradient, information, meat = np.zeros(size), np.zeros((size, size)), np.zeros((size, size))
+        for outcome, sample in ((1, ranking.positives), (0, ranking.negatives)):
+            for scores, mass in sample.pieces():
+                x = logit(scores)
+                columns = basis(x)
+                risk = expit(coefficients @ columns + x if offset else coefficients @ columns)
+                residual = outcome - risk
+                weighted = mass * residual
+                gradient += columns @ weighted
+                information += (columns * (mass * risk * (1 - risk))) @ columns.T
+                meat += (columns * (weighted * residual)) @ columns.T
+        if not information.diagonal().min() > 1e-100 or np.linalg.cond(information) > 1e13:
+            return None
+        covariance = np.linalg.inv(information)
+        step = covariance @ gradient
+        if offset:
+            # Far from the answer the likelihood is nearly flat, and a full step would overshoot.
+            step = np.clip(step, -4 * 0.95**iteration, 4 * 0.95**iteration)
+        coefficients = coefficients + step
+        if np.abs(step).max() < 1e-4:
+            return Fit(coefficients, covariance, covariance @ meat @ covariance)
+    return None
+
+
+def _influence(fit: Fit, basis: Basis, offset: int, scores: Array, is_positive: Array) -> Array:
+    inner = (scores > 0) & (scores < 1)
+    x = logit(np.where(inner, scores, 0.5))
+    columns = basis(x)
+    return inner * (is_positive - expit(fit.coefficients @ columns + offset * x)) * (fit.covariance[-1] @ columns)

@@ -1,0 +1,99 @@
+"""The points behind each figure, thinned to what the eye can see. They hold shares and round thresholds, no scores."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..predictions import Array
+from . import intervals, metrics
+from .counts import ratio
+from .ranking import Ranking
+
+Curve = dict[str, Array]
+
+
+def roc(ranking: Ranking, effects: tuple[float, float], z: float, points: int = 120) -> Curve:
+    """The band's edges join the corners of each threshold's box of Wilson intervals."""
+    counts = ranking.counts_at(np.append(ranking.landmarks(points), np.inf)[::-1])
+    curve = {}
+    for name, hits, total, effect in (("tpr", counts.tp, counts.positives, effects[0]), ("fpr", counts.fp, counts.negatives, effects[1])):
+        low, high = np.clip(intervals.wilson(hits / effect, total / effect, z), 0, 1)
+        curve |= {name: hits / total, f"{name}_low": low, f"{name}_high": high}
+    return curve
+
+
+def precision_recall(ranking: Ranking, points: int = 120) -> Curve:
+    counts = ranking.counts_at(ranking.landmarks(points)[::-1])
+    return {"recall": metrics.sensitivity.formula(counts), "precision": metrics.ppv.formula(counts)}
+
+
+def distribution(ranking: Ranking, edges: Array) -> Curve:
+    """The share of each class in each bin; the outer bins take in whatever lies beyond them."""
+    shares = {"edges": edges}
+    for name, sample in (("positives", ranking.positives), ("negatives", ranking.negatives)):
+        shares[name] = np.diff(sample.below(edges[1:-1]), prepend=0, append=sample.total) / sample.total
+    return shares
+
+
+def against_threshold(ranking: Ranking, edges: Array) -> Curve:
+    thresholds = np.linspace(edges[0], edges[-1], 101)
+    counts = ranking.counts_at(thresholds)
+    shown = (metrics.sensitivity, metrics.specificity, metrics.ppv, metrics.f1)
+    return {"threshold": thresholds} | {metric.key: metric.formula(counts) for metric in shown}
+
+
+def decision(ranking: Ranking, effect: float, z: float, threshold: float | None) -> Curve:
+    """Net benefit against treating all, up to a risk at which few would still hesitate to act."""
+    total = ranking.positives.total + ranking.negatives.total
+    prevalence = ranking.positives.total / total
+    reach = min(max(0.5, prevalence * 1.5, (threshold or 0) * 1.2), 0.95)
+    thresholds = np.arange(1, round(reach * 100) + 1) / 100
+    counts, odds = ranking.counts_at(thresholds), thresholds / (1 - thresholds)
+    benefit = metrics.net_benefit(thresholds).formula(counts)
+    # One imagined case of each kind keeps the band open where nobody is treated.
+    variance = ((counts.tp + effect + odds**2 * (counts.fp + effect)) / total - benefit**2) * effect / total
+    spread = z * np.sqrt(np.maximum(variance, 0))
+    treat_all = prevalence - (1 - prevalence) * odds
+    return {"threshold": thresholds, "model": benefit, "low": benefit - spread, "high": benefit + spread, "treat_all": treat_all}
+
+
+def after_test(before: Array | float, likelihood_ratio: Array | float) -> Array:
+    """The probability of the condition after a result with this likelihood ratio."""
+    return 1 - ratio(1 - before, 1 - before + before * np.asarray(likelihood_ratio))
+
+
+def round_edges(ranking: Ranking, probabilities: bool) -> Array:
+    """About twenty bins between round numbers. A few outliers are not allowed to squeeze the rest."""
+    if probabilities:
+        return np.linspace(0, 1, 21)
+    ends = np.concatenate([sample.quantiles(np.array([0.005, 0.995])) for sample in (ranking.positives, ranking.negatives)])
+    least, most = ends.min(), ends.max()
+    wanted = max((most - least) / 24, abs(most) * 1e-12, 1e-100) if most > least else max(abs(most), 1) / 10
+    power = 10.0 ** math.floor(math.log10(wanted))
+    step = next(power * multiple for multiple in (1, 2, 5, 10, 20) if power * multiple >= wanted)
+    return np.arange(math.floor(least / step), math.floor(most / step) + 2) * step
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A score distribution in a few numbers: the share of cases below each of some rounded values."""
+
+    edges: tuple[float, ...]
+    below: tuple[float, ...]
+
+    @classmethod
+    def of(cls, ranking: Ranking, cases: int) -> "Sketch":
+        samples = (ranking.positives, ranking.negatives)
+        total = sum(sample.total for sample in samples)
+        candidates = np.unique([float(f"{score:.3g}") for score in ranking.landmarks(200)])
+        below = sum(sample.below(candidates) for sample in samples) / total
+        # At least ten cases to a step, so that no one's score can be read back.
+        steps = np.linspace(0, 1, min(cases // 10, 50) + 1)[1:-1]
+        kept = np.unique(np.minimum(np.searchsorted(below, steps), len(candidates) - 1))
+        return cls(tuple(candidates[kept].tolist()), tuple(np.asarray(below)[kept].tolist()))
+
+    def bounds_at(self, edges: Array) -> Array:
+        """The least and the most that can lie below other edges."""
+        below = np.array([0, *self.below, 1])
+        return np.stack([below[np.searchsorted(self.edges, edges, "right")], below[np.searchsorted(self.edges, edges) + 1]])

@@ -1,0 +1,107 @@
+"""Repeated subjects and sampling weights.
+
+Both change how much the data are worth, not the formulas. Each metric's design effect compares its linearised
+variance under the design with the variance that plain counts would have. Dividing the totals by it gives the
+independent cases that the usual interval then works with (Korn and Graubard 1998).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..predictions import Array, Predictions
+from .counts import ratio
+from .estimate import Precision
+
+
+@dataclass(frozen=True)
+class Design:
+    """An `influence` says, for each row, how far a unit of its mass moves the metric."""
+
+    mass: Array
+    weight: Array
+    subject: Array | None
+    precision: Precision
+
+    @classmethod
+    def of(cls, rows: Predictions, precision: Precision) -> "Design":
+        ones = np.broadcast_to(1.0, len(rows.truth))
+        subject = None if rows.subject is None else np.unique(rows.subject, return_inverse=True)[1]
+        return cls(ones if rows.mass is None else rows.mass, ones if rows.weight is None else rows.weight, subject, precision)
+
+    @classmethod
+    def if_needed(cls, rows: Predictions, precision: Precision) -> "Design | None":
+        return None if rows.subject is None and rows.weight is None else cls.of(rows, precision)
+
+    @cached_property
+    def subjects(self) -> int:
+        return 0 if self.subject is None else int(self.subject.max()) + 1
+
+    def variance(self, influence: Array) -> float:
+        independent = float((self.mass * self.weight) @ influence**2)
+        if self.subject is None:
+            return independent
+        totals = np.bincount(self.subject, self.mass * influence)
+        # Repeated rows are never allowed to look better than independent ones.
+        return max(float(totals @ totals) * float(self.allowance(np.count_nonzero(totals))), independent)
+
+    def effect(self, influence: Array, among: Array | None = None) -> float:
+        """One imagined case at the worst-case effect steadies the ratio when few rows have any influence."""
+        worst = self.worst_effect(np.ones(len(influence), bool) if among is None else among)
+        plain = float(self.mass @ influence**2)
+        imagined = self._typical_weight(among) * float(np.max(influence**2))
+        return (self.variance(influence) + worst * imagined) / (plain + imagined) if plain > 0 else worst
+
+    def worst_effect(self, among: Array) -> float:
+        """The effect if all of a subject's rows were copies of one."""
+        mass = float(self.mass @ among)
+        return self.variance(among * 1.0) / mass if mass > 0 else 1.0
+
+    def allowance(self, subjects: Array | int) -> Array:
+        """Widens an interval from normal to Student's t, since few subjects estimate their own variance poorly."""
+        from scipy.special import stdtrit
+
+        freedom = np.maximum(np.asarray(subjects) - 1, 2)
+        return (1 + 1 / freedom) * (stdtrit(freedom, 1 - self.precision.tail) / self.precision.z) ** 2
+
+    def cell_spread(self, cell: Array) -> "CellSpread":
+        squares = np.bincount(cell, self.mass * self.weight, 4)
+        if self.subject is None:
+            return CellSpread(self, squares, np.diag(squares), None)
+        totals = np.bincount(self.subject * 4 + cell, self.mass, self.subjects * 4).reshape(-1, 4)
+        return CellSpread(self, squares, totals.T @ totals, np.bincount((totals > 0) @ (1 << np.arange(4)), minlength=16))
+
+    def _typical_weight(self, among: Array | None) -> float:
+        mass, weight = (self.mass, self.weight) if among is None else (self.mass[among], self.weight[among])
+        return float(mass @ weight / mass.sum()) if len(mass) else 1.0
+
+
+@dataclass(frozen=True)
+class CellSpread:
+    """How the four cells of one table vary under a design: enough for the effect on any function of them.
+
+    `patterns` counts the subjects by which cells they have rows in, one bit a cell.
+    """
+
+    design: Design
+    squares: Array
+    covariance: Array
+    patterns: Array | None
+
+    def effect(self, cells: Array, gradient: Array, used: Array) -> float:
+        """Half an imagined case in each cell keeps the ratio defined when a cell is empty."""
+        same_truth = np.kron(np.eye(2), np.ones((2, 2)))
+        class_mass = same_truth @ cells
+        weight = np.nan_to_num(ratio(same_truth @ self.squares, class_mass), nan=self.squares.sum() / cells.sum())
+        class_squares = same_truth @ (self.covariance * same_truth).sum(axis=1)
+        worst = np.where(class_mass > 0, ratio(class_squares, class_mass), weight)
+        imagined = weight * gradient**2 / 2
+        variance = max(gradient @ self.covariance @ gradient, self.squares @ gradient**2) + worst @ imagined
+        effect = float(ratio(variance, cells @ gradient**2 + imagined.sum()))
+        if not np.isfinite(effect) or effect <= 0:
+            return float(worst.max())
+        if self.patterns is None:
+            return effect
+        subjects = self.patterns[np.arange(16) & int(used @ (1 << np.arange(4))) > 0].sum()
+        return effect * float(self.design.allowance(subjects))

@@ -1,0 +1,122 @@
+"""How well scores rank the cases: the AUC and average precision."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..predictions import Array
+from . import intervals
+from .counts import ratio
+from .design import Design
+from .estimate import Estimate, Precision, bounded, undefined
+from .metrics import SHARE
+from .ranking import Ladder, Ranking, rungs_of
+
+
+@dataclass(frozen=True)
+class Area:
+    """An AUC with DeLong's variance. `carriers` is the effective number of cases that this variance rests on."""
+
+    value: float
+    variance: float
+    carriers: float
+    positives: float
+    negatives: float
+
+    @classmethod
+    def of(cls, ranking: Ranking, effects: tuple[float, float] = (1.0, 1.0)) -> "Area":
+        totals = np.array([ranking.positives.total, ranking.negatives.total])
+        value = sum(ladder.positives @ ladder.placements(*totals)[0] for _, ladder in ranking.ladders()) / totals[0]
+        second, fourth = np.zeros(2), np.zeros(2)
+        for _, ladder in ranking.ladders():
+            for side, (mass, placement) in enumerate(zip((ladder.positives, ladder.negatives), ladder.placements(*totals))):
+                squares = (placement - value) ** 2
+                second[side] += mass @ squares
+                fourth[side] += mass @ squares**2
+        cases = totals / effects
+        scale = 1 / (totals * np.maximum(cases - 1, cases / 2))
+        variance = float(scale @ second)
+        carriers = float(np.nan_to_num(ratio(variance**2, (scale**2 * effects) @ fourth)))
+        return cls(min(float(value), 1.0), variance, carriers, *cases.tolist())
+
+    def estimate(self, precision: Precision, effect: float = 1.0) -> Estimate:
+        se = math.sqrt(self.variance)
+        wald = self.value - precision.z * se, self.value + precision.z * se
+        # DeLong's interval has no width when the classes do not overlap, which would claim certainty.
+        method = precision.auc if se > 1e-12 else "score"
+        low, high = wald if method == "delong" else self._score_interval(precision.z)
+        return Estimate(*bounded(self.value, low, high, SHARE), method, se=se, design_effect=effect)
+
+    def _score_interval(self, z: float) -> tuple[float, float]:
+        """Every θ within z standard errors of the AUC, with Newcombe's (2006) variance at θ, rescaled to DeLong's.
+
+        The data may always widen the interval. They may narrow it only as far as they have earned trust.
+        """
+        m, n = self.positives, self.negatives
+
+        def variance_at(theta: Array | float) -> Array | float:
+            shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
+            return theta * (1 - theta) / (m * n) * (1 + max((m + n) / 2 - 1, 0) * shape)
+
+        modelled = float(variance_at(self.value))
+        observed = self.variance / modelled if modelled > 0 else 1.0
+        doubt = 1 / (1 + (min(m, n) / 60) ** 2 * min(self.carriers / 4, 1))
+        scale = max(observed, doubt + (1 - doubt) * observed)
+        side = np.array([1, -1])
+        low, high = intervals.bisect(
+            lambda theta: self.value - theta > side * z * np.sqrt(scale * variance_at(theta)),
+            np.array([0, self.value]),
+            np.array([self.value, 1]),
+        )
+        return low, high
+
+
+def ranking_estimates(ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None) -> dict[str, Estimate]:
+    if reason := ranking.missing_class:
+        return {"auc": undefined(reason), "average_precision": undefined(reason)}
+    effects, precision_effect = (1.0, 1.0), 1.0
+    if design:
+        rungs = rungs_of(scores, is_positive)
+        influence = auc_influence(rungs, is_positive, design.mass)[1]
+        effects = class_effects(influence, is_positive, design)
+        precision_effect = design.effect(precision_influence(rungs, is_positive, design.mass), is_positive)
+    value = sum(ladder.positives @ _precision_of(ladder) for _, ladder in ranking.ladders()) / ranking.positives.total
+    cases = ranking.positives.total / precision_effect
+    low, high = intervals.wilson(value * cases, cases, precision.z)
+    return {
+        "auc": Area.of(ranking, effects).estimate(precision, effects[0]),
+        "average_precision": Estimate(*bounded(value, float(low), float(high), SHARE), "wilson", design_effect=precision_effect),
+    }
+
+
+def class_effects(influence: Array, is_positive: Array, design: Design) -> tuple[float, float]:
+    """A design effect for each class, raised alike where a subject's positives and negatives move together."""
+    parts = [influence * side for side in (is_positive, ~is_positive)]
+    apart = sum(design.variance(part) for part in parts)
+    together = max(design.variance(influence) / apart, 1.0) if apart > 0 else 1.0
+    return together * design.effect(parts[0], is_positive), together * design.effect(parts[1], ~is_positive)
+
+
+def auc_influence(rungs: Array, is_positive: Array, mass: Array) -> tuple[Array, Array]:
+    """Each row's placement among the other class, and its influence on the AUC (DeLong et al. 1988)."""
+    ladder = Ladder.of_rows(rungs, is_positive, mass)
+    positives, negatives = ladder.tp[0], ladder.fp[0]
+    as_positive, as_negative = ladder.placements(positives, negatives)
+    area = ladder.positives @ as_positive / positives
+    place = 2 * rungs + is_positive
+    placements = np.column_stack([as_negative, as_positive])
+    return placements.ravel()[place], ((placements - area) / [negatives, positives]).ravel()[place]
+
+
+def precision_influence(rungs: Array, is_positive: Array, mass: Array) -> Array:
+    """Each row's influence on average precision: its own term, and its effect on every term further down."""
+    ladder = Ladder.of_rows(rungs, is_positive, mass)
+    precisions, positives = _precision_of(ladder), ladder.tp[0]
+    pull = np.nan_to_num(ratio(ladder.positives, ladder.tp + ladder.fp))
+    as_positive = precisions - ladder.positives @ precisions / positives + np.cumsum(pull * (1 - precisions))
+    return np.where(is_positive, as_positive[rungs], -np.cumsum(pull * precisions)[rungs]) / positives
+
+
+def _precision_of(ladder: Ladder) -> Array:
+    return ladder.tp / np.maximum(ladder.tp + ladder.fp, 1e-300)

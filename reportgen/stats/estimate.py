@@ -1,0 +1,71 @@
+"""A number with its interval, or the reason why there is none."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+
+SEED = 20070313
+
+
+@dataclass(frozen=True)
+class Precision:
+    """How intervals are to be made."""
+
+    confidence: float = 0.95
+    proportion: str = "wilson"
+    auc: str = "score"
+
+    @property
+    def tail(self) -> float:
+        return (1 - self.confidence) / 2
+
+    @cached_property
+    def z(self) -> float:
+        return normal_quantile(1 - self.tail)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`design_effect` divides the totals into the number of independent cases that they are worth.
+
+    `without` names the classes that an average had to leave out.
+    """
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    method: str | None = None
+    reason: str | None = None
+    se: float | None = None
+    numerator: float | None = None
+    denominator: float | None = None
+    design_effect: float = 1.0
+    without: tuple[str, ...] = ()
+
+    @property
+    def width(self) -> float:
+        return math.inf if self.low is None or self.high is None else self.high - self.low
+
+    @property
+    def effective(self) -> tuple[float, float]:
+        """A proportion as independent successes and trials."""
+        return (self.numerator or 0) / self.design_effect, (self.denominator or 0) / self.design_effect
+
+
+def undefined(reason: str) -> Estimate:
+    return Estimate(None, reason=reason)
+
+
+def bounded(value: float, low: float, high: float, limits: tuple[float, float]) -> tuple[float, float | None, float | None]:
+    """An interval that holds its estimate and stays within the metric's range."""
+    value = min(max(float(value), limits[0]), limits[1])
+    return value, finite(max(min(low, value), limits[0])), finite(min(max(high, value), limits[1]))
+
+
+def finite(number: float) -> float | None:
+    return float(number) if math.isfinite(number) else None
+
+
+def normal_quantile(probability: float) -> float:
+    return NormalDist().inv_cdf(probability)

@@ -1,0 +1,100 @@
+"""AUCs over several classes: the mean of each against the rest, and Hand and Till's (2001) mean over pairs."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from ..predictions import Array, Predictions
+from . import intervals
+from .design import Design
+from .discrimination import Area, auc_influence
+from .estimate import Estimate, Precision, bounded, undefined
+from .metrics import SHARE
+from .ranking import Ranking, Sample, rungs_of
+
+MOST_PAIRS = 28
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    auc: Estimate
+
+
+class ClassAreas:
+    """`between[i, j]` is the AUC of class i's score on the cases of classes i and j."""
+
+    def __init__(self, rows: Predictions, precision: Precision) -> None:
+        assert rows.scores is not None
+        self.rows, self.scores, self.precision = rows, rows.scores, precision
+        self.design = Design.of(rows, precision)
+        mass, classes = self.design.mass, len(rows.classes)
+        truth = rows.truth.astype(np.intp)
+        self.totals = np.bincount(truth, mass, classes)
+        self.present = np.flatnonzero(self.totals)
+        self.between = np.zeros((classes, classes))
+        self.macro, self.paired = np.zeros(len(truth)), np.zeros(len(truth))
+        if len(self.present) < 2:
+            return
+        # With every class given the same mass, an AUC against the rest is the mean of the AUCs against each.
+        levelled = mass / self.totals[truth]
+        for label in self.present:
+            is_positive = truth == label
+            rungs = rungs_of(self.scores[:, label], is_positive)
+            placements, influence = auc_influence(rungs, is_positive, mass)
+            self.between[label] = np.bincount(truth, levelled * placements, classes)
+            self.macro += influence
+            self.paired += auc_influence(rungs, is_positive, levelled)[1]
+        np.fill_diagonal(self.between, 0)
+        self.macro /= len(self.present)
+        self.paired -= np.bincount(truth, levelled * self.paired, classes)[truth]
+        self.paired /= self.totals[truth] * len(self.present)
+
+    def estimates(self) -> dict[str, Estimate]:
+        classes = len(self.present)
+        if classes < 2:
+            return dict.fromkeys(("macro_auc", "hand_till_auc"), undefined("one-class"))
+        against_rest = self.between @ self.totals / (self.totals.sum() - self.totals)
+        return {
+            "macro_auc": self._estimate(against_rest[self.present].mean(), self.macro),
+            "hand_till_auc": self._estimate(self.between.sum() / (classes * (classes - 1)), self.paired),
+        }
+
+    def hardest_pairs(self) -> list[Pair]:
+        mean = (self.between + self.between.T) / 2
+        pairs = np.array(list(combinations(self.present, 2)), int).reshape(-1, 2)
+        hardest = pairs[np.argsort(mean[pairs[:, 0], pairs[:, 1]], kind="stable")[:MOST_PAIRS]]
+        members = {label: np.flatnonzero(self.rows.truth == label) for label in np.unique(hardest)}
+        plain = Design.if_needed(self.rows, self.precision) is None
+        effects = {label: 1.0 if plain else self.design.worst_effect(self.rows.truth == label) for label in members}
+
+        def area(own: int, other: int) -> Area:
+            samples = (Sample.of(self.scores[:, own], members[label], self.rows.mass) for label in (own, other))
+            return Area.of(Ranking(*samples), (effects[own], effects[other]))
+
+        found = []
+        for first, second in hardest:
+            one, other = area(first, second), area(second, first)
+            # The two directions share their cases, so their errors are taken to add up.
+            variance = (one.variance**0.5 + other.variance**0.5) ** 2 / 4
+            both = replace(one, value=(one.value + other.value) / 2, variance=variance)
+            found.append(Pair(self.rows.classes[first], self.rows.classes[second], both.estimate(self.precision)))
+        return found
+
+    def _estimate(self, value: float, influence: Array) -> Estimate:
+        mass, truth = self.design.mass, self.rows.truth
+        plain = Design.if_needed(self.rows, self.precision) is None
+        effect = 1.0 if plain else self.design.effect(influence)
+        cases = self.totals / effect
+        # Placements are centred on their class's own mean, which costs each class one degree of freedom.
+        influence = influence * np.sqrt(1 + 1 / np.maximum(cases - 1, 1))[truth]
+        second, third = effect * (mass @ influence**2), effect**2 * (mass @ influence**3)
+        # One more case of each class, ranked no better than by chance, is the event that may not have been seen.
+        unseen = 0.5 / (cases[self.present] * len(self.present))
+        skew = third / second if second > 0 else 0.0
+        imagined = ((unseen**3).sum() / 2, (unseen**2).sum() / 2)
+        downward, upward = (imagined[0] - third) / (imagined[1] + second), (imagined[0] + third) / (imagined[1] + second)
+        low, high = intervals.skewed(value, second, max(downward, -skew), upward if value < 0.5 else skew, self.precision.z)
+        return Estimate(*bounded(value, low, high, SHARE), "linearised", se=float(second**0.5), design_effect=effect)

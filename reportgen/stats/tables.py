@@ -1,0 +1,115 @@
+"""Estimates from 2×2 tables, for many tables at once."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..predictions import Array
+from . import intervals, metrics
+from .counts import Counts, ratio
+from .design import CellSpread, Design
+from .estimate import SEED, Estimate, Precision, bounded, finite
+from .metrics import REASONS, ClassMetric
+
+DRAWS, FEWEST_DRAWS, DRAWS_IN_ALL = 4000, 1000, 400_000
+# Below this many cases of a class the log method covers poorly.
+LOG_METHOD_CASES = 40
+
+
+class Tables:
+    """Several 2×2 tables, such as each class against the rest, with the spread of each under a design."""
+
+    def __init__(self, counts: Counts, precision: Precision, spreads: Sequence[CellSpread] = ()) -> None:
+        self.counts, self.precision, self.spreads = counts, precision, spreads
+
+    @classmethod
+    def of_rows(cls, cells: Iterable[Array], mass: Array | None, precision: Precision, design: Design | None) -> "Tables":
+        """One table for each way of putting the rows into cells."""
+        totals, spreads = [], []
+        for cell in cells:
+            totals.append(np.bincount(cell, mass, 4).astype(float))
+            spreads += [design.cell_spread(cell)] if design else []
+        return cls(Counts(*np.transpose(totals)), precision, spreads)
+
+    def estimates(self, wanted: Iterable[ClassMetric]) -> list[dict[str, Estimate]]:
+        columns = {metric.key: self.estimate(metric) for metric in wanted}
+        return [dict(zip(columns, row)) for row in zip(*columns.values())]
+
+    def estimate(self, metric: ClassMetric) -> list[Estimate]:
+        effects = self._design_effects(metric)
+        lows, highs, methods = self._bounds(metric, Counts(*self.counts.cells / effects))
+        fractions = np.transpose(metric.fraction(self.counts)).tolist() if metric.fraction else None
+        estimates = []
+        for index, value in enumerate(metric.formula(self.counts).tolist()):
+            low, high, method, effect = lows[index], highs[index], str(methods[index]), float(effects[index])
+            if np.isfinite(value):
+                top, bottom = fractions[index] if fractions else (None, None)
+                interval = bounded(value, low, high, metric.limits)
+                estimates.append(Estimate(*interval, method, numerator=top, denominator=bottom, design_effect=effect))
+                continue
+            reason = next((need for need in metric.needs if REASONS[need](self.counts)[index] == 0), "one-class")
+            known = {"low": finite(low), "method": method} if np.isinf(value) else {}
+            estimates.append(Estimate(None, reason=reason, **known))  # type: ignore[arg-type]
+        return estimates
+
+    def _bounds(self, metric: ClassMetric, c: Counts) -> tuple[Array, Array, Array]:
+        if metric.fraction:
+            return *intervals.proportion(*metric.fraction(c), self.precision), np.full(len(c.tp), self.precision.proportion)
+        if metric.limits == metrics.RATIO:
+            return self._ratio_bounds(metric, c)
+        draws, table_of = _dirichlet(c) if self.spreads else self._plain_draws
+        values = np.sort(metric.formula(draws), axis=-1)
+        edge = int(self.precision.tail * values.shape[-1])
+        return values[table_of, edge], values[table_of, -1 - edge], np.full(len(c.tp), "dirichlet")
+
+    def _ratio_bounds(self, metric: ClassMetric, c: Counts) -> tuple[Array, Array, Array]:
+        z = self.precision.z
+        if metric is metrics.odds_ratio:
+            variance, name = ratio(1, c.cells).sum(axis=0), "cornfield"
+            score = lambda: intervals.cornfield(c.tp, c.fn, c.fp, c.tn, z)  # noqa: E731
+        else:
+            x, y = (c.tp, c.fp) if metric is metrics.lr_positive else (c.fn, c.tn)
+            variance, name = ratio(c.positives - x, x * c.positives) + ratio(c.negatives - y, y * c.negatives), "koopman"
+            score = lambda: intervals.koopman(x, c.positives, y, c.negatives, z)  # noqa: E731
+        ample = (c.cells.min(axis=0) > 0) & (np.minimum(c.positives, c.negatives) >= LOG_METHOD_CASES)
+        bounds = intervals.log_method(metric.formula(c), variance, z)
+        low, high = bounds if ample.all() else np.where(ample, bounds, score())
+        return low, high, np.where(ample, "log", name)
+
+    @cached_property
+    def _plain_draws(self) -> tuple[Counts, Array]:
+        return _dirichlet(self.counts)
+
+    def _design_effects(self, metric: ClassMetric) -> Array:
+        if not self.spreads:
+            return np.ones(len(self.counts.tp))
+        cells = self.counts.cells
+        gradients = gradient(metric, cells).T
+        used = gradient(metric, np.array([[7.0], [2.0], [3.0], [11.0]]))[:, 0] != 0
+        return np.array([spread.effect(*table, used) for spread, *table in zip(self.spreads, cells.T, gradients)])
+
+
+def gradient(metric: ClassMetric, cells: Array) -> Array:
+    """How the metric moves with each cell. Empty cells are lifted a little, to where every ratio is defined."""
+    smallest = np.where(cells > 0, cells, np.inf).min(axis=0)
+    cells = np.where(cells > 0, cells, smallest / 100)
+    steps = np.eye(4)[:, :, None] * cells[:, None] * 1e-4
+    rise = metric.formula(Counts(*cells[:, None] + steps)) - metric.formula(Counts(*cells[:, None] - steps))
+    return np.nan_to_num(rise / (cells * 2e-4))
+
+
+def share(hit: Array, mass: Array | None, precision: Precision, design: Design | None) -> Estimate:
+    """The proportion of rows that `hit` marks."""
+    return Tables.of_rows([(~hit).view(np.int8)], mass, precision, design).estimate(metrics.sensitivity)[0]
+
+
+def _dirichlet(counts: Counts) -> tuple[Counts, Array]:
+    """Draws from Dirichlet(counts + ½), once for each distinct table and in an order that ignores their names.
+
+    Every metric is a ratio, so the gamma variates need no normalising.
+    """
+    distinct, table_of = np.unique(counts.cells, axis=1, return_inverse=True)
+    draws = int(np.clip(DRAWS_IN_ALL // distinct.shape[1], FEWEST_DRAWS, DRAWS))
+    shapes = distinct[:, :, None] + 0.5
+    return Counts(*np.random.default_rng(SEED).standard_gamma(shapes, (*distinct.shape, draws))), table_of.ravel()

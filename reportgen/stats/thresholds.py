@@ -1,0 +1,75 @@
+"""Choosing a threshold, and how much the choice flatters the rows it was made on."""
+
+import numpy as np
+
+from ..predictions import Array
+from ..settings import ThresholdRule
+from . import metrics
+from .counts import Counts
+from .estimate import SEED
+from .ranking import Ranking
+
+RESAMPLES = 200
+
+
+def merit(rule: ThresholdRule, counts: Counts) -> Array:
+    """What the rule maximises; minus infinity where its requirement is not met."""
+    match rule.name:
+        case "cost":
+            values = -(rule.value * counts.fn + counts.fp)
+        case "sensitivity":
+            values = np.where(metrics.sensitivity.formula(counts) >= rule.value - 1e-12, counts.tn, np.nan)
+        case "specificity":
+            values = np.where(metrics.specificity.formula(counts) >= rule.value - 1e-12, counts.tp, np.nan)
+        case name:
+            values = {"youden": metrics.youden, "f1": metrics.f1, "mcc": metrics.mcc.for_two_classes()}[name].formula(counts)
+    return np.where(np.isnan(values), -np.inf, values)
+
+
+def best_threshold(ranking: Ranking, rule: ThresholdRule) -> float:
+    """Only a positive's score can be best, or a value above every score. The lowest of equals is taken."""
+    positives, negatives = ranking.positives.total, ranking.negatives.total
+    candidates = []
+    for scores, ladder in ranking.ladders():
+        tp, fp = ladder.tp[1::2], ladder.fp[1::2]
+        if len(scores):
+            candidates.append(scores[_first_best(merit(rule, Counts(tp, positives - tp, fp, negatives - fp)))])
+    highest = max(ranking.positives.scores[-1], ranking.negatives.scores[-1])
+    finalists = np.array([*candidates, np.nextafter(highest, np.inf)])
+    return float(finalists[_first_best(merit(rule, ranking.counts_at(finalists)))])
+
+
+def optimism(ranking: Ranking, rule: ThresholdRule, effects: tuple[float, float]) -> dict[str, float]:
+    """Efron's bootstrap: choose again on each resample, and see how much worse that choice does on the original."""
+    original = ranking.counts_at(np.append(ranking.landmarks(200), np.inf))
+    random = np.random.default_rng(SEED)
+
+    def resample(reaching: Array, effect: float) -> Array:
+        cases = max(round(reaching[0] / effect), 1)
+        drawn = random.multinomial(cases, -np.diff(reaching, append=0) / reaching[0], RESAMPLES)
+        return np.cumsum(drawn[:, ::-1], axis=1)[:, ::-1] * (reaching[0] / cases)
+
+    tp, fp = resample(original.tp, effects[0]), resample(original.fp, effects[1])
+    resampled = Counts(tp, tp[:, :1] - tp, fp, fp[:, :1] - fp)
+    # As on the real rows, a threshold sits on a positive's score or above every score.
+    on_a_positive = np.diff(tp, append=-1) < 0
+    chosen = np.where(on_a_positive, merit(rule, resampled), -np.inf).argmax(axis=1)
+    return {
+        metric.key: float(np.mean(metric.formula(resampled)[np.arange(RESAMPLES), chosen] - metric.formula(original)[chosen]))
+        for metric in (metrics.sensitivity, metrics.specificity, metrics.youden)
+    }
+
+
+def roundest_between(above: float, at_most: float) -> float:
+    """The number with the fewest digits that cuts the scores in the same place."""
+    for digits in range(-12, 16):
+        for candidate in (round((above + at_most) / 2, digits), round(at_most, digits)):
+            if above < candidate <= at_most:
+                return candidate + 0.0
+    return at_most
+
+
+def _first_best(values: Array) -> int:
+    """Equal merits can differ in their last bit, which must not decide between them."""
+    best = values.max()
+    return int(np.argmax(values >= best - 1e-13 * abs(best))) if np.isfinite(best) else 0

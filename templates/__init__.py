@@ -1,0 +1,1 @@
+"""Page templates, the stylesheet, wording and the JSON Schema."""
