@@ -123,6 +123,15 @@ class Settings:
     def rule(self) -> ThresholdRule | None:
         return None if self.threshold is None else ThresholdRule.parse(self.threshold)
 
+    def as_arguments(self) -> list[str]:
+        """The options that differ from the defaults, as they would be typed."""
+        arguments = []
+        for spec in fields(self):
+            value, name = getattr(self, spec.name), "--" + spec.name.replace("_", "-")
+            for item in () if value == spec.default else value if isinstance(value, tuple) else (value,):
+                arguments += [name] if item is True else [name, str(item)]
+        return arguments
+
     def stored(self) -> dict[str, Any]:
         """The settings as a report keeps them: files by name alone, since a path can reveal a person or a machine."""
         values = {spec.name: getattr(self, spec.name) for spec in fields(self)}

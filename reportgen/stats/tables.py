@@ -99,11 +99,6 @@ def gradient(metric: ClassMetric, cells: Array) -> Array:
     return np.nan_to_num(rise / (cells * 2e-4))
 
 
-def share(hit: Array, mass: Array | None, precision: Precision, design: Design | None) -> Estimate:
-    """The proportion of rows that `hit` marks."""
-    return Tables.of_rows([(~hit).view(np.int8)], mass, precision, design).estimate(metrics.sensitivity)[0]
-
-
 def _dirichlet(counts: Counts) -> tuple[Counts, Array]:
     """Draws from Dirichlet(counts + ½), once for each distinct table and in an order that ignores their names.
 

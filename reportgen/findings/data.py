@@ -1,0 +1,71 @@
+"""What the rows themselves allow: how many there are, which were left out, and who they stand for."""
+
+from ..analysis import cases_needed
+from ..evaluation import precision_of
+from .base import Evidence, Facts, rule, value
+
+WIDEST = 0.2
+
+
+@rule("one-class-only", "critical", explains=("few-cases", "unseen-label", "class-never-predicted"), agreement=True)
+def one_class_only(facts: Facts) -> Evidence:
+    present = facts.evaluation.present
+    return {"label": present[0], "cases": facts.evaluation.rows.used} if len(present) == 1 else None
+
+
+@rule("split-leakage", "critical", explains=("too-good-to-be-true", "repeated-subjects"), agreement=True)
+def split_leakage(facts: Facts) -> Evidence:
+    return {"subjects": facts.analysis.leaked_subjects} if facts.analysis.leaked_subjects else None
+
+
+@rule("few-cases", explains=("no-better-than-chance", "class-imbalance"), agreement=True)
+def few_cases(facts: Facts) -> Evidence:
+    vague = [label for label in facts.shares if facts.recall(label).width > WIDEST]
+    if not vague:
+        return None
+    label = max(vague, key=lambda label: facts.recall(label).width)
+    needs = cases_needed(facts.evaluation, facts.analysis.positive, WIDEST, precision_of(facts.settings).z)
+    need, recall = next(need for need in needs if need.label == label), facts.recall(label)
+    evidence = {"label": label, "labels": vague, "metric": need.metric, "low": recall.low, "high": recall.high}
+    return evidence | {"cases": need.have, "more": max(need.need - need.have, 1), "variant": "several" if vague[1:] else ""}
+
+
+@rule("unseen-label", agreement=True)
+def unseen_label(facts: Facts) -> Evidence:
+    evaluation = facts.evaluation
+    rates = {label: own["positive_rate"] for label, own in evaluation.per_class.items() if not evaluation.cases[label]}
+    unseen = {label: rate.numerator for label, rate in rates.items() if rate.numerator}
+    return {"labels": list(unseen), "predictions": round(sum(unseen.values()))} if unseen else None
+
+
+@rule("excluded-rows", agreement=True)
+def excluded_rows(facts: Facts) -> Evidence:
+    rows = facts.evaluation.rows
+    causes = {cause: cases for cause, cases in rows.excluded.items() if cause not in ("training", "validation")}
+    return {"excluded": sum(causes.values()), "read": rows.read, "causes": causes} if causes else None
+
+
+@rule("too-good-to-be-true")
+def too_good_to_be_true(facts: Facts) -> Evidence:
+    evaluation = facts.evaluation
+    if len(evaluation.present) < 2 or min(evaluation.cases[label] for label in evaluation.present) < 30:
+        return None
+    # Under heavy imbalance a model that finds nothing is also 99.9% accurate, which is another finding.
+    keys = ["auc", "macro_auc"] + (["accuracy"] if value(facts.metrics["balanced_accuracy"]) >= 0.99 else [])
+    key = next((key for key in keys if (evaluation.value(key) or 0) >= 0.999), None)
+    return {"metric": key, "value": evaluation.value(key)} if key else None
+
+
+@rule("prevalence-shift", "note")
+def prevalence_shift(facts: Facts) -> Evidence:
+    stated, sample = facts.settings.prevalence, facts.metrics.get("prevalence")
+    if stated is None or sample is None or (sample.low or 0) <= stated <= (sample.high or 1):
+        return None
+    shown = ("ppv", "npv", "adjusted_ppv", "adjusted_npv")
+    return {"stated": stated, "sample": sample.value} | {key: facts.evaluation.value(key) for key in shown}
+
+
+@rule("repeated-subjects", "note", agreement=True)
+def repeated_subjects(facts: Facts) -> Evidence:
+    subjects, cases = facts.analysis.subjects, facts.evaluation.rows.used
+    return {"subjects": subjects, "cases": cases} if subjects and subjects < cases else None

@@ -1,0 +1,207 @@
+"""Gather the wanted columns of a table into arrays. Rows of labels alone are counted as they stream past."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import InputError, quote
+from ..predictions import Array
+from .limits import LONGEST_LABEL, MOST_CLASSES
+from .numbers import decimal_mark, nested_numbers, numbers_in
+from .table import Batch, Column, Irregular, Kind, Table
+from .text import is_fraction, text_of
+
+_CODED = (Kind.LABEL, Kind.GROUP, Kind.DATE)
+
+
+@dataclass
+class Cells:
+    """A text column's values are indices into its `spellings`. A nested column has an array for each of its keys."""
+
+    values: dict[tuple[Column, str | int | None], Array]
+    spellings: dict[Column, list[str]]
+    count: Array | None = None
+    excluded: dict[str, int] = field(default_factory=dict)
+
+    def __getitem__(self, column: Column) -> Array:
+        return self.values[column, None]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.values.values())))
+
+    def parts(self, column: Column) -> dict[str | int | None, Array]:
+        return {key: values for (owner, key), values in self.values.items() if owner is column}
+
+    def leave_out(self, rows: Array, cause: str | None) -> None:
+        if not rows.any():
+            return
+        cases = int(np.count_nonzero(rows) if self.count is None else self.count[rows].sum())
+        if cause and cases:
+            self.excluded[cause] = self.excluded.get(cause, 0) + cases
+        for key in self.values:
+            self.values[key] = self.values[key][~rows]
+        self.count = None if self.count is None else self.count[~rows]
+
+    def where(self, column: Column, chosen: list[bool]) -> Array:
+        """The rows whose spelling is a chosen one."""
+        return np.array(chosen)[self[column]] if any(chosen) else np.zeros(1, bool)
+
+    def tally(self, column: Column) -> dict[str, int]:
+        """The rows with each spelling that is still in use."""
+        size, codes = len(self.spellings[column]), self[column]
+        pieces = (slice(start, start + (1 << 20)) for start in range(0, len(codes), 1 << 20))
+        rows = sum((np.bincount(codes[piece], minlength=size) for piece in pieces), np.zeros(size, int))
+        cases = rows if self.count is None else np.bincount(codes, self.count, size)
+        return {text: int(total) for text, seen, total in zip(self.spellings[column], rows, cases) if seen}
+
+
+@dataclass(frozen=True)
+class Request:
+    """`count` must hold whole numbers and `amounts` none below zero. Rows are kept apart if `keep_rows`."""
+
+    kinds: dict[Column, Kind]
+    decimal: str | None = None
+    count: Column | None = None
+    amounts: tuple[Column, ...] = ()
+    keep_rows: bool = False
+
+
+def collect(table: Table, request: Request) -> Cells:
+    try:
+        return _Collector(table, request).run(careful=False)
+    except Irregular:
+        return _Collector(table, request).run(careful=True)
+
+
+class _Collector:
+    def __init__(self, table: Table, request: Request) -> None:
+        self.table, self.request = table, request
+        self.kinds = {column: kind for column, kind in request.kinds.items() if column.table is table}
+        self.vocabulary: dict[Column, dict[str, int]] = {column: {} for column, kind in self.kinds.items() if kind in _CODED}
+        numeric = (column for column, kind in self.kinds.items() if kind is Kind.NUMBER)
+        self.marks = {column: decimal_mark(column, request.decimal, whole=column is request.count) for column in numeric}
+        self.chunks: dict[tuple[Column, Any], list[Any]] = defaultdict(list)
+        self.counted = len(self.vocabulary) == len(self.kinds) and not request.keep_rows
+        self.count = np.zeros(0, np.int64)
+
+    def run(self, careful: bool) -> Cells:
+        rows = 0
+        for batch in self.table.batches(self.kinds, careful):
+            length = len(next(iter(batch.arrays.values())))
+            if not length:
+                continue
+            converted = {(column, key): part for column in self.kinds for key, part in self._convert(batch, column).items()}
+            self._check_for_empty_rows(batch, converted)
+            if self.counted:
+                self._add_to_counts(list(converted), list(converted.values()))
+                continue
+            for key in dict.fromkeys([*self.chunks, *converted]):
+                # A nested column's key may first appear late, or be absent from a batch.
+                gap = rows - sum(map(len, self.chunks[key])) if key[1] is not None else 0
+                self.chunks[key] += [np.full(gap, np.nan)] if gap else []
+                self.chunks[key].append(converted[key] if key in converted else np.full(length, np.nan))
+            rows += length
+        if not self.chunks:
+            raise InputError("it has a header but no data rows.")
+        spellings = {column: list(words) for column, words in self.vocabulary.items()}
+        values = {}
+        for key in list(self.chunks):
+            chunks = self.chunks.pop(key)
+            if self.kinds[key[0]] is Kind.ID:
+                values[key], spellings[key[0]] = self._identities(chunks)
+            else:
+                values[key] = np.concatenate(chunks)
+        return Cells(values, spellings, self.count if self.counted else None)
+
+    def _convert(self, batch: Batch, column: Column) -> dict[Any, Any]:
+        kind = self.kinds[column]
+        if kind is Kind.NESTED:
+            return nested_numbers(batch, column)
+        if pa.types.is_nested(batch.arrays[column].type):
+            batch.fail(0, column, "is a list, where one value is needed.")
+        if kind is Kind.ID:
+            return {None: batch.arrays[column].cast(pa.string())}
+        if kind is not Kind.NUMBER:
+            return {None: self._codes(batch, column)}
+        values = numbers_in(batch, column, self.marks[column])
+        if column is self.request.count and (bad := ~(values == np.floor(values)) | (values < 0)).any():
+            batch.fail(int(bad.argmax()), column, "is not a count. For sampling weights use --weight.")
+        if column in self.request.amounts and (bad := (values < 0) | (values > 1e12) | ((values > 0) & (values < 1e-12))).any():
+            batch.fail(int(bad.argmax()), column, "is not a weight: use 0, or a number from 1e-12 to 1e12.")
+        return {None: values}
+
+    def _codes(self, batch: Batch, column: Column) -> Array:
+        array, words, kind = batch.arrays[column], self.vocabulary[column], self.kinds[column]
+        if kind is Kind.DATE:
+            import pyarrow.compute as pc
+
+            array = pc.replace_substring_regex(array.cast(pa.string()), r"[T ,]+\d{1,2}:\d\d.*", "")
+        if not pa.types.is_dictionary(array.type) or array.null_count:
+            plain = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+            array = (plain.cast(pa.string()) if plain.type in (pa.null(), pa.float32()) else plain).dictionary_encode("encode")
+        texts = [text_of(value) for value in array.dictionary.to_pylist()]
+        indices = np.from_dlpack(array.indices)
+        codes = [words.setdefault(text, len(words)) for text in texts]
+        if kind is Kind.LABEL:
+            _check_labels(column, words)
+        for place, text in enumerate(texts):
+            if len(text) > LONGEST_LABEL and (indices == place).any():
+                batch.fail(int((indices == place).argmax()), column, f"is longer than the limit of {LONGEST_LABEL:,} characters.")
+            if text.strip() == column.name and not text.isdigit():
+                batch.doubt()  # a repeated header, perhaps
+        return np.array(codes, np.min_scalar_type(-len(words) - 1)).take(indices)
+
+    def _check_for_empty_rows(self, batch: Batch, converted: dict[tuple[Column, Any], Any]) -> None:
+        """Only the careful reader sees every column, and so can tell an empty row from missing values."""
+        if batch.places is not None:
+            return
+        empty: Any = True
+        for (column, _), values in converted.items():
+            if column in self.vocabulary:
+                blanks = [code for text, code in self.vocabulary[column].items() if not text.strip()]
+                empty = empty & np.isin(values, blanks) if blanks else False
+            elif isinstance(values, np.ndarray):
+                empty = empty & np.isnan(values)
+            if not np.any(empty):
+                return
+        batch.doubt()
+
+    def _add_to_counts(self, keys: list[tuple[Column, Any]], codes: list[Array]) -> None:
+        sizes = [len(self.vocabulary[column]) for column, _ in keys]
+        counts = None
+        if math.prod(sizes) < 1 << 20:
+            tally = np.bincount(np.ravel_multi_index(codes, sizes))
+            codes, counts = list(np.unravel_index(np.flatnonzero(tally), sizes)), tally[tally > 0]
+        codes = [np.concatenate([*self.chunks[key], new]) for key, new in zip(keys, codes)]
+        counts = np.concatenate([self.count, np.ones(len(codes[0]) - len(self.count), np.int64) if counts is None else counts])
+        order = np.lexsort(codes)
+        starts = np.flatnonzero(np.any([np.diff(code[order], prepend=-1) for code in codes], axis=0))
+        self.count = np.add.reduceat(counts[order], starts)
+        self.chunks.update({key: [code[order[starts]]] for key, code in zip(keys, codes)})
+
+    def _identities(self, chunks: list[Any]) -> tuple[Array, Any]:
+        """Codes, -1 where missing, and the Arrow array of names: there may be too many for a Python list."""
+        import pyarrow.compute as pc
+
+        names = pc.utf8_trim_whitespace(pa.chunked_array(chunks)).cast(pa.large_string()).combine_chunks()
+        if pc.any(pc.ends_with(names, ".0")).as_py():
+            names = pc.replace_substring_regex(names, r"^(\d+)\.0$", r"\1")
+        encoded = names.dictionary_encode("encode")
+        markers = pa.array([None, *self.table.missing.markers], pa.large_string())
+        absent = pc.is_in(encoded.dictionary, markers)
+        codes = np.from_dlpack(encoded.indices)
+        return np.where(np.from_dlpack(absent.cast(pa.int8()))[codes], -1, codes), encoded.dictionary
+
+
+def _check_labels(column: Column, words: dict[str, int]) -> None:
+    if len(words) > MOST_CLASSES:
+        continuous = any(map(is_fraction, list(words)[:100]))
+        likely = "continuous values, as in regression or a score" if continuous else "identifiers"
+        raise InputError(
+            f"column {quote(column.name)} has over {MOST_CLASSES:,} different values, the limit on classes. "
+            f"It seems to hold {likely}: name the columns with --truth, --prediction and --score."
+        )

@@ -1,0 +1,110 @@
+"""How tools and people name their columns. To support another tool, add a row.
+
+Patterns match a name's slug: lower case, no accents, and `_` for any punctuation. In them, `{T}` stands for the truth
+column's name and `{X}` for a class.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`confidence` is the probability of whichever label was predicted. A `loose` name counts only if no other does."""
+
+    tool: str
+    truth: str = ""
+    prediction: str = ""
+    score: str = ""
+    class_score: str = ""
+    confidence: str = ""
+    loose: bool = False
+
+
+_LABEL = r"(labels?|class|clase|etiqueta|values?|valor|y|outcome|diagnosis|diagnostico|condition|status|category|categoria)"
+_TRUE = r"(true|truth|actuals?|observed|reals?|reales|observad[oa]|verdader[oa]|verdad|gold|ground_?truth|gt|expected)"
+_PREDICTED = r"(preds?|predict|predicted|predictions?|prediccion(es)?|predich[oa]|pronostico|estimad[oa]|hat)"
+_PROBABILITY = r"(probs?|probas?|probability|probabilities|probabilidad(es)?)"
+_SCORE = rf"({_PROBABILITY}|scores?|logits?|puntuacion|puntaje)"
+
+LAYOUTS = (
+    Layout(
+        "habit",
+        truth=rf"({_LABEL}_?)?{_TRUE}(_?{_LABEL})?|y_?test|(reference|gold)_?standard|(patron|estandar)(_de)?_(oro|referencia)",
+        prediction=rf"({_LABEL}_?)?{_PREDICTED}(_?{_LABEL})?|{{T}}_{_PREDICTED}|{_PREDICTED}_{{T}}|index_?test|prueba_indice",
+        score=rf"(y_?|model_)?({_PREDICTED}_?)?{_SCORE}(_{_PREDICTED})?|decision(_function|_values?|_score)?|margins?|margen",
+        class_score=rf"(y_)?({_PREDICTED}_)?({_SCORE}|p)_?(of_|de_)?(class_?|clase_?)?{{X}}|(class_)?{{X}}_{_SCORE}",
+        confidence=r"confidence|confianza|conf|(max|top)_(prob|proba|probability|score)",
+    ),
+    Layout("tidymodels", prediction="pred_class", class_score="pred_{X}"),
+    Layout("caret", truth="obs", prediction="pred", class_score="x?{X}"),
+    Layout("mlr3", truth="truth", class_score="prob_{X}"),
+    Layout("H2O", prediction="predict", class_score="p{X}"),
+    Layout("PyCaret", prediction="prediction_label", confidence="prediction_score"),
+    Layout("Weka", truth="actual", prediction="predicted", confidence="prediction"),
+    Layout("KNIME", prediction="prediction_{T}", class_score="p_{T}_{X}"),
+    Layout("RapidMiner", prediction="prediction_{T}", class_score="confidence_{X}"),
+    Layout("SAS", truth="from", prediction="into|i_{T}", class_score="ip_{X}|p_{T}{X}"),
+    Layout("Azure ML", prediction="scored_labels", score="scored_probabilities", class_score="scored_probabilities_(for_class_)?{X}"),
+    Layout("DataRobot", prediction="{T}_prediction", class_score="{T}_{X}_prediction"),
+    Layout("Spark ML", prediction="prediction", score="probability"),
+    Layout("BigQuery ML", prediction="predicted_{T}", score="predicted_{T}_probs"),
+    Layout("Ludwig", prediction="{T}_predictions", class_score="{T}_probabilities_{X}", confidence="{T}_probability"),
+    Layout(
+        "habit",
+        truth=r"labels?|targets?|y|class|clase|etiqueta|outcome|objetivo|reference|referencia|comparator|comparador",
+        prediction=rf"(y_)?{_PREDICTED}_.+|.+_{_PREDICTED}|test_result|resultado_(de_la_)?prueba|new_test|candidate",
+        score=rf"{_PROBABILITY}_.+|.+_{_PROBABILITY}|({_PREDICTED}_)?(risk|riesgo)(_score)?|p|p_?hat|raw_?prediction",
+        loose=True,
+    ),
+    Layout("mlr3", prediction="response", loose=True),
+    Layout("Hugging Face", prediction="label", confidence="score", loose=True),
+)
+
+MARGIN = re.compile(r"(.*_)?(decision|margins?|margen|logits?|log_odds|raw_?prediction)(_.*)?")
+COUNT = re.compile(r"counts?|count_(1|star)|freq|frequency|n|frecuencia|recuento|conteo")
+SUBJECT = re.compile(r"(id_?)?(patient|subject|participant|person|paciente|sujeto|participante)(_?(id|no|number|code))?|usubjid|mrn")
+SPLIT = re.compile(r"(data_)?(split|set|subset|partition)|dataset|conjunto|particion")
+FOLD = re.compile(r"(cv_?|k_?)?fold(_id)?|resample|pliegue")
+
+
+@cache
+def _pattern(text: str, truth: str) -> re.Pattern[str]:
+    return re.compile(text.replace("{T}", re.escape(truth) or "(?!)"))
+
+
+def matches(role: str, name: str, truth: str = "", *, loose: bool = False) -> bool:
+    patterns = "|".join(text for layout in LAYOUTS if layout.loose == loose and (text := getattr(layout, role)))
+    return _pattern(patterns, truth).fullmatch(name) is not None
+
+
+def truths_named_by(name: str) -> set[str]:
+    """What the truth column would be called, if this is a prediction column named after it."""
+    return {found["T"] for pattern in _captures("prediction", "T", "") if (found := pattern.fullmatch(name))}
+
+
+def classes_named_by(name: str, truth: str) -> dict[int, str]:
+    """The class that this name would give the score of, under each pattern."""
+    patterns = enumerate(_captures("class_score", "X", truth))
+    return {number: found["X"] for number, pattern in patterns if (found := pattern.fullmatch(name))}
+
+
+def is_role(name: str) -> bool:
+    roles = ("truth", "prediction", "score")
+    return any(matches(role, name) for role in roles) or matches("truth", name, loose=True)
+
+
+@cache
+def _captures(role: str, mark: str, truth: str) -> list[re.Pattern[str]]:
+    """The alternatives that hold the mark, each compiled alone so that the mark can be a named group."""
+    texts = (text for layout in LAYOUTS for text in _alternatives(getattr(layout, role)) if f"{{{mark}}}" in text)
+    return [_pattern(text.replace(f"{{{mark}}}", f"(?P<{mark}>.+)"), truth) for text in dict.fromkeys(texts)]
+
+
+def _alternatives(pattern: str) -> list[str]:
+    parts = [""]
+    for piece in pattern.split("|"):
+        inside_group = parts[-1].count("(") > parts[-1].count(")")
+        parts[-1:] = [f"{parts[-1]}|{piece}"] if inside_group else [parts[-1], piece]
+    return parts

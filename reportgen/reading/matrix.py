@@ -1,0 +1,62 @@
+"""A confusion matrix as a paper prints it, turned into a count table."""
+
+import re
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..errors import InputError
+from ..predictions import Array
+from ..settings import Settings
+from .grid import Row, filled
+from .table import Table
+from .text import Missing, is_total, text_of
+from .typed import in_memory
+
+_COUNT = re.compile(r"\d{1,15}(\.0)?|[1-9]\d{0,2}([,. \u00a0\u202f]\d{3}){1,4}")
+_SHAPE = "--matrix needs class names along the top and down the side, and a whole number in every cell between."
+
+
+def open_matrix(sheets: list[Callable[[], Iterator[Row]]], settings: Settings) -> Table:
+    if len(sheets) != 1:
+        raise InputError("name the sheet that holds the matrix with --sheet.")
+    # A row of one cell is a title or the name of an axis.
+    rows = [[text_of(cell).strip() for cell in cells] for _, cells in sheets[0]() if len(filled(cells)) > 1]
+    while rows and not any(row[-1] for row in rows):
+        rows = [row[:-1] for row in rows]
+    top, side, counts = _split(rows)
+    counts, top_kept = _without_totals(counts, top, side)
+    counts, side_kept = _without_totals(counts.T, side, top_kept)
+    if not all(top_kept + side_kept) or any(len(set(names)) < len(names) for names in (top_kept, side_kept)):
+        raise InputError(f"a class name is empty or repeats. {_SHAPE}")
+    labels = [np.tile(side_kept, len(top_kept)).tolist(), np.repeat(top_kept, len(side_kept)).tolist()]
+    truth, predicted = labels if settings.matrix == "truth-rows" else labels[::-1]
+    table = in_memory({"truth": truth, "predicted": predicted, "cases": counts.ravel()}, Missing(settings.missing))
+    table.note(f"matrix-{settings.matrix}")
+    if len(top_kept + side_kept) < len(top + side):
+        table.note("matrix-totals")
+    return table
+
+
+def _split(rows: list[list[str]]) -> tuple[list[str], list[str], Array]:
+    """The heading is the first row that has nothing but counts below it. Rows are aligned at their right ends."""
+    for place, heading in enumerate(rows[:-1][:10]):
+        body = rows[place + 1 :]
+        if len({len(row) for row in body}) > 1:
+            continue
+        runs = [next((back for back, cell in enumerate(reversed(row)) if not _COUNT.fullmatch(cell)), len(row)) for row in body]
+        width = min(*runs, len(body[0]) - 1, len(heading))
+        # A heading over a column that is not all counts means a bad cell, not a narrower matrix.
+        if width and min(runs) >= max(runs) - 1 and len(filled(heading[1:-width])) <= (len(body[0]) - width > 1 and not heading[0]) and not any(_COUNT.fullmatch(cell) for row in body for cell in row[: -width - 1]):
+            counts = np.array([[int(re.sub(r"\.0$|\D", "", cell)) for cell in row[-width:]] for row in body])
+            return heading[-width:], [(filled(row[:-width]) or [""])[-1] for row in body], counts
+    raise InputError(_SHAPE)
+
+
+def _without_totals(counts: Array, names: list[str], others: list[str]) -> tuple[Array, list[str]]:
+    """Drop a last column that sums the others. One that is called a total and does not is a typing mistake."""
+    adds_up = len(names) > 1 and (counts[:, :-1].sum(axis=1) == counts[:, -1]).all()
+    if is_total(names[-1]) and not adds_up:
+        raise InputError("the matrix's totals do not match its cells. Check both against the source.")
+    is_sum = is_total(names[-1]) or names[-1].casefold() in ("", "all") or (len(names) > 2 and names[-1] not in others)
+    return (counts[:, :-1], names[:-1]) if adds_up and is_sum else (counts, names)

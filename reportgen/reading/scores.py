@@ -1,0 +1,192 @@
+"""Whose score each column is, and with that, which class is positive. Scores are never squashed or flipped."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..errors import InputError, listing, quote
+from ..predictions import Array, Note, Scale
+from ..settings import Settings
+from . import layouts
+from .cells import Cells
+from .labels import Classes
+from .roles import Roles, class_slugs
+from .table import Column
+from .text import natural_order, slug
+
+
+@dataclass
+class Scores:
+    """Scores by the key of their class, or one `bare` column that names no class."""
+
+    by_class: dict[str, Array] = field(default_factory=dict)
+    bare: Array | None = None
+    notes: list[Note] = field(default_factory=list)
+
+
+def bind(cells: Cells, roles: Roles, classes: Classes, settings: Settings) -> Scores:
+    parts = [(column, key, values) for column in roles.scores for key, values in cells.parts(column).items()]
+    if not parts:
+        return Scores()
+    owners = settings.score_of
+    if len(owners) == 1 < len(parts):
+        owners = tuple(owners[0].split(","))
+    if owners:
+        if len(owners) != len(parts):
+            raise InputError(f"there are {len(parts)} scores for each case, so give --score-of {len(parts)} classes, in their order.")
+        keys = [classes.find(label, "--score-of") if len(parts) == 1 else _adopt(classes, label) for label in owners]
+    elif len(parts) == 1 and parts[0][0] not in roles.class_scores and not isinstance(parts[0][1], str):
+        return Scores(bare=parts[0][2])
+    elif isinstance(parts[0][1], int):
+        keys = _by_position([values for *_, values in parts], cells, roles, classes)
+    else:
+        slugs = class_slugs(classes.speller, {*cells.tally(roles.truth), *classes.names.values()})
+        keys = [_by_name(column, key, roles, classes, slugs) for column, key, _ in parts]
+    if len(set(keys)) < len(keys):
+        raise InputError(f"two of the scores {listing(c.name for c in roles.scores)} name the same class. Choose with --score and --score-of.")
+    return Scores(dict(zip(keys, (values for *_, values in parts))))
+
+
+def choose_positive(scores: Scores, classes: Classes, settings: Settings) -> str | None:
+    if settings.positive is not None:
+        positive = classes.find(settings.positive, "--positive")
+        if len(classes.names) == 1:
+            classes.names.setdefault("\0", f"≠ {classes.names[positive]}")
+        if len(classes.names) == 2:
+            return positive
+        scores.notes.append(Note("positive-unused", {"label": classes.names[positive]}))
+    if len(classes.names) != 2 or len(settings.ordinal) > 2:
+        return None
+    if classes.conventional is None and len(scores.by_class) == 1:
+        return next(iter(scores.by_class))
+    return classes.conventional
+
+
+def arrange(scores: Scores, order: list[str], positive: str | None, predicted: Array | None, roles: Roles, classes: Classes) -> tuple[Array | None, Scale]:
+    """The positive class's score, or a column for each class, and their scale."""
+    columns = list(scores.by_class.values()) if scores.bare is None else [scores.bare]
+    if not columns:
+        return None, "probability"
+    scale = _scale(columns, roles.scores[0])
+    if scores.bare is not None:
+        if predicted is not None and scale == "probability" and _is_confidence(scores.bare, predicted, len(order), roles):
+            scores.notes.append(Note("confidence-converted" if len(order) == 2 else "confidence-unused"))
+            if len(order) > 2:
+                return None, scale
+            first = np.where(predicted == 0, scores.bare, _complement(scores.bare, scale))
+            return first if positive is not None else np.column_stack([first, _complement(first, scale)]), scale
+        return _bare(scores, order, positive, predicted, roles, classes), scale
+    if positive is not None:
+        if len(columns) == 2 and scale == "margin":
+            scores.notes.append(Note("logit-difference"))
+            return scores.by_class[positive] - scores.by_class[order[1]], scale
+        owner = positive if positive in scores.by_class else order[1]
+        scores.notes.append(Note("score-of" if owner == positive else "score-complement", {"label": classes.names[owner]}))
+        return scores.by_class[owner] if owner == positive else _complement(scores.by_class[owner], scale), scale
+    lacking = [classes.names[key] for key in order if key not in scores.by_class]
+    if lacking and predicted is None:
+        raise InputError(f"there is no score for {listing(lacking)} and no predicted label. Give one --score for each class.")
+    if lacking:
+        scores.notes.append(Note("scores-incomplete", {"labels": lacking}))
+        return None, scale
+    matrix = np.stack([scores.by_class[key] for key in order]).T
+    # Probabilities rounded to two digits may each be off by half a hundredth.
+    adds_up = np.abs(matrix.sum(axis=1) - 1)[predicted >= 0 if predicted is not None else slice(None)].max(initial=0) <= min(0.0051 * len(order), 0.1)
+    return matrix, "other" if scale == "probability" and not adds_up else scale
+
+
+def _bare(scores: Scores, order: list[str], positive: str | None, predicted: Array | None, roles: Roles, classes: Classes) -> Array | None:
+    name, names = quote(roles.scores[0].name), [classes.names[key] for key in order]
+    if len(order) > 2 and predicted is not None:
+        scores.notes.append(Note("score-unused"))
+        return None
+    if len(order) > 2:
+        raise InputError(f"{name} is one score, but there are {len(order)} classes: {listing(names)}. Give predicted labels or a score for each class.")
+    if positive is None:
+        raise InputError(f"a high {name} could mean {' or '.join(map(quote, names))}. Say which with --positive, or ignore it with --score none.")
+    if classes.conventional not in (None, positive):
+        raise InputError(
+            f"--positive {quote(names[0])} reverses the usual meaning, so whose score is {name}? Add "
+            f"--score-of {quote(names[1])} if a high score means {quote(names[1])}, or else --score-of {quote(names[0])}."
+        )
+    scores.notes.append(Note("score-of", {"label": names[0]}))
+    return scores.bare
+
+
+def _scale(columns: list[Array], first: Column) -> Scale:
+    if layouts.MARGIN.fullmatch(first.slug):
+        return "margin"
+    return "probability" if all(values.min() >= 0 and values.max() <= 1 for values in columns) else "other"
+
+
+def _complement(values: Array, scale: Scale) -> Array:
+    """Rounded, since 1 - 0.9 falls a hair short of 0.1."""
+    return np.round(1 - values, 15) if scale == "probability" else -values
+
+
+def _is_confidence(values: Array, predicted: Array, classes: int, roles: Roles) -> bool:
+    """Whether this is the probability of whichever label was predicted, not of one class."""
+    name, truth = roles.scores[0].slug, roles.truth.slug
+    by_layout = layouts.matches("confidence", name, truth) or (roles.prediction is not None and roles.prediction.slug == "label" and name == "score")
+    if not by_layout and values.min(where=predicted >= 0, initial=1) < 1 / classes - 0.005:
+        return False
+    values, predicted = values[predicted >= 0], predicted[predicted >= 0]
+    if not len(values):
+        return False
+    likeliest = values.min() >= 1 / classes - 0.005
+    if classes > 2 or np.ptp(predicted) == 0:
+        return bool(likeliest and (by_layout or np.ptp(predicted) > 0))
+
+    def one_cut_off(scores: Array) -> bool:
+        first, second = scores[predicted == 0], scores[predicted != 0]
+        return bool(first.min() >= second.max() or second.min() >= first.max())
+
+    if likeliest:
+        return by_layout or not one_cut_off(values)
+    # With a threshold other than a half, the predicted label need not be the likelier one.
+    return not one_cut_off(values) and one_cut_off(np.where(predicted == 0, values, 1 - values))
+
+
+def _adopt(classes: Classes, label: str) -> str:
+    """A class that has a score but never occurs."""
+    key = classes.speller.key(label)
+    classes.names.setdefault(key, classes.speller.display(label))
+    return key
+
+
+def _by_name(column: Column, part: str | int | None, roles: Roles, classes: Classes, slugs: dict[str, set[str]]) -> str:
+    written = column.name if part is None else str(part)
+    if part is None and column not in roles.class_scores:
+        raise InputError(
+            f"the score {quote(column.name)} names no class. Add one --score-of for each --score, "
+            "or if these are different models, use: reportgen compare"
+        )
+    named = roles.class_scores[column] if part is None else slug(written)
+    keys = slugs.get(named) or slugs.get(named.removeprefix("label_")) or {_adopt(classes, named if part is None else written)}
+    # `>50K` and `<=50K` have one slug, so the name as written decides.
+    fitting = [key for key in keys if len(keys) == 1 or classes.names.get(key, key).casefold() in written.casefold()]
+    if not fitting:
+        raise InputError(f"the score {quote(written)} could be of {listing(sorted(keys))}. Say which with --score-of.")
+    key = max(fitting, key=len)
+    classes.names.setdefault(key, key)
+    return key
+
+
+def _by_position(columns: list[Array], cells: Cells, roles: Roles, classes: Classes) -> list[str]:
+    """A list has no names. Numbered classes give the order; otherwise the predicted labels must show it."""
+    keys = sorted(classes.names, key=natural_order)
+    if roles.prediction is not None:
+        key_of = np.array([classes.speller.key(text) for text in cells.spellings[roles.prediction]])
+        highest = np.argmax([values[:100_000] for values in columns], axis=0)
+        said = key_of[cells[roles.prediction][:100_000]]
+        shown = [set(said[highest == place].tolist()) - classes.indeterminate for place in range(len(columns))]
+        if all(len(found) == 1 for found in shown) and len(set().union(*shown)) == len(columns):
+            return [found.pop() for found in shown]
+    if all(key.lstrip("-").isdigit() for key in keys) and len(keys) == len(columns):
+        return keys
+    if all(key.isdigit() and int(key) < len(columns) for key in keys) and "0" in keys:
+        return [_adopt(classes, str(place)) for place in range(len(columns))]
+    raise InputError(
+        f"the lists in {quote(roles.scores[0].name)} do not say which score is whose. Give the classes in their order, "
+        f"as in --score-of {quote(','.join(classes.names[key] for key in keys))}."
+    )

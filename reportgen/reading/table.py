@@ -1,0 +1,120 @@
+"""What every format is reduced to: named columns, a sample of each, and batches of only the columns asked for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, NoReturn
+
+import pyarrow as pa
+
+from ..errors import InputError, quote
+from ..predictions import Note
+from .limits import MOST_COLUMNS
+from .text import Missing, is_fraction, is_number, slug, text_of
+
+SAMPLE_ROWS = 1000
+BATCH_ROWS = 1 << 17
+
+
+class Kind(Enum):
+    LABEL = auto()
+    GROUP = auto()
+    DATE = auto()
+    ID = auto()
+    NUMBER = auto()
+    NESTED = auto()
+
+
+class Irregular(Exception):
+    """The quick reader met something that needs a closer look, so the careful one should start again."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`places` numbers the rows as the user sees them. The quick reader does not know them."""
+
+    arrays: dict["Column", Any]
+    places: Sequence[int] | None = None
+    unit: str = "row"
+
+    def doubt(self) -> None:
+        if self.places is None:
+            raise Irregular
+
+    def fail(self, row: int, column: "Column", problem: str) -> NoReturn:
+        self.doubt()
+        assert self.places
+        cell = text_of(self.arrays[column][int(row)].as_py())
+        raise InputError(f"{self.unit} {self.places[row]}, column {quote(column.name)}: {quote(cell)} {problem}")
+
+
+class Table(ABC):
+    decimal_hint: str | None = None
+
+    def __init__(self, names: Sequence[str], missing: Missing) -> None:
+        if len(names) > MOST_COLUMNS:
+            raise InputError(f"it has {len(names):,} columns, and the limit is {MOST_COLUMNS:,}.")
+        self.missing = missing
+        self.columns = [Column(self, index, name.strip()) for index, name in enumerate(names)]
+        self.notes: dict[str, Note] = {}
+        self.value_labels: dict[str, dict[str, str]] = {}
+
+    @abstractmethod
+    def sample(self, index: int) -> list[str]: ...
+
+    @abstractmethod
+    def batches(self, wanted: dict["Column", Kind], careful: bool) -> Iterator[Batch]: ...
+
+    def note(self, key: str, **values: object) -> None:
+        self.notes[key] = Note(key, values)
+
+
+@dataclass(eq=False)
+class Column:
+    table: Table
+    index: int
+    name: str
+
+    @cached_property
+    def slug(self) -> str:
+        return slug(self.name)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first values that are not missing."""
+        cells = self.table.sample(self.index)
+        present = {cell for cell in set(cells) if not self.table.missing(cell)}
+        return [cell.strip() for cell in cells if cell in present]
+
+    @cached_property
+    def nested(self) -> bool:
+        return bool(self.sample) and all(cell[0] + cell[-1] in ("[]", "{}") for cell in self.sample)
+
+    @cached_property
+    def numeric(self) -> bool:
+        """Mostly numbers: a stray word should be reported as a bad cell, not hide the column."""
+        return bool(self.sample) and 2 * sum(map(is_number, self.sample[:100])) >= len(self.sample[:100])
+
+    @cached_property
+    def fractions(self) -> set[str]:
+        return {cell for cell in set(self.sample) if is_fraction(cell)}
+
+
+class TypedTable(Table):
+    """A format with types of its own. `read` takes column indices and a row limit, and yields lists of arrays."""
+
+    def __init__(self, names: Sequence[str], missing: Missing, read: Callable[[list[int], int | None], Iterator[list[Any]]]) -> None:
+        super().__init__(names, missing)
+        self._read = read
+
+    def sample(self, index: int) -> list[str]:
+        first = next((arrays[0] for arrays in self._read([index], SAMPLE_ROWS) if len(arrays[0])), pa.nulls(0))[:SAMPLE_ROWS]
+        return [text_of(value) for value in first.to_pylist()]
+
+    def batches(self, wanted: dict[Column, Kind], careful: bool) -> Iterator[Batch]:
+        first = 1
+        for arrays in self._read([column.index for column in wanted], None):
+            yield Batch(dict(zip(wanted, arrays)), range(first, first + len(arrays[0])))
+            first += len(arrays[0])

@@ -1,0 +1,70 @@
+"""Small facts about the text of a cell or a name."""
+
+import math
+import re
+import unicodedata
+from datetime import date
+from functools import lru_cache
+
+DEFAULT_MISSING = ("NA", "N/A", "NaN", "null", "#N/A", "#N/D", ".", "?", "<NA>")
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,'’\s]*|[.,]\d+)(e[-+]?\d+)?\s*%?", re.IGNORECASE)
+_WHOLE = re.compile(r"[-+−]?\d+([.,]0*)?")
+_TOTAL = re.compile(r"(grand_|gran_|sub_?)?(total(s|es)?|sums?|suma)(_general)?|mean|average|promedio")
+
+
+@lru_cache(maxsize=1 << 16)
+def slug(name: str) -> str:
+    """A name without its case, accents and punctuation: `Predicción (T)` is `prediccion_t`."""
+    letters = "".join(char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
+    return re.sub(r"[\W_]+", "_", letters.casefold()).strip("_")
+
+
+def tidy(cell: str) -> str:
+    """One Unicode form and single spaces, with nothing invisible at the ends."""
+    return " ".join(unicodedata.normalize("NFC", cell).replace("\ufeff", "").replace("\u200b", "").split())
+
+
+def text_of(value: object) -> str:
+    """A typed cell as a text file would hold it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else value.isoformat() if isinstance(value, date) else str(value)
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def is_fraction(cell: str) -> bool:
+    if not is_number(cell) or _WHOLE.fullmatch(cell.strip()):
+        return False
+    try:
+        return not float(cell).is_integer()
+    except ValueError:
+        return True
+
+
+def is_total(cell: str) -> bool:
+    return _TOTAL.fullmatch(slug(cell)) is not None
+
+
+def natural_order(name: str) -> tuple[object, ...]:
+    """Numbers by value, and `site 2` before `site 10`."""
+    if re.fullmatch(r"-?\d{1,15}(\.\d+)?", name):
+        return 0, float(name), name
+    return 1, [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,15})", name.casefold()))], name
+
+
+class Missing:
+    """Tells whether a cell marks a missing value. An empty cell always does."""
+
+    def __init__(self, markers: tuple[str, ...]) -> None:
+        self.markers = ("", *(markers or DEFAULT_MISSING))
+        self.folded = {tidy(marker).casefold() for marker in self.markers}
+
+    def __call__(self, cell: str) -> bool:
+        return tidy(cell).casefold() in self.folded
