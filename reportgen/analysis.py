@@ -35,7 +35,10 @@ class Need:
 
 @dataclass(frozen=True)
 class Analysis:
-    """`baseline` is what always answering `majority` scores. `masked` counts the groups too small to show."""
+    """`baseline` is what always answering `majority` scores. `masked` counts the groups too small to show.
+
+    With sampling weights, `unweighted` evaluates the labels as plain counts.
+    """
 
     classes: tuple[str, ...]
     positive: str | None
@@ -43,7 +46,7 @@ class Analysis:
     evaluation: Evaluation
     majority: str
     baseline: dict[str, float | None]
-    weighted: bool = False
+    unweighted: Evaluation | None = None
     subjects: int | None = None
     leaked_subjects: int = 0
     curves: dict[str, Curve] = field(default_factory=dict)
@@ -79,7 +82,7 @@ def analyse(decision: Decision, settings: Settings) -> Analysis:
         evaluation,
         rows.classes[majority],
         _baseline(evaluator, majority),
-        weighted=rows.weight is not None,
+        unweighted=None if rows.weight is None else evaluate(replace(rows, weight=None, subject=None, scores=None), settings),
         subjects=evaluator.design.subjects or None if evaluator.design else None,
         leaked_subjects=_leaked_subjects(decision.labelled),
         sample_size=cases_needed(evaluation, rows.positive, width, evaluator.precision.z) if width else [],

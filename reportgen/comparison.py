@@ -152,3 +152,10 @@ def _test(key: str, first: Rival, second: Rival, paired: bool) -> tuple[str, flo
     counted = np.ones(len(rows.truth), bool) if _MCNEMAR[key] is None else rows.truth == _MCNEMAR[key]
     first_right, second_right = (counted & (rival.rows.labels == rows.truth) for rival in (first, second))
     return "mcnemar", significance.mcnemar(rows.cases_in(first_right & ~second_right), rows.cases_in(second_right & ~first_right))
+
+
+def lead_metric(found: list[Contrast], settings: Settings) -> str:
+    """The goal's metric if one was chosen; otherwise the AUC, which does not depend on each model's threshold."""
+    by_goal = {"detect": ("sensitivity", "balanced_accuracy"), "confirm": ("ppv", "macro_ppv"), "balance": ()}[settings.goal]
+    preferred = (*by_goal, "auc", "macro_auc", "balanced_accuracy", "opa", "accuracy")
+    return next(key for key in preferred if all(key in contrast.differences for contrast in found))

@@ -49,6 +49,12 @@ class Evaluation:
     def present(self) -> list[str]:
         return [label for label, cases in self.cases.items() if cases]
 
+    @cached_property
+    def confusions(self) -> list[tuple[str, str, float]]:
+        """The errors as (truth, predicted, cases), commonest first."""
+        errors = [(truth, said, cases) for truth, row in self.matrix.items() for said, cases in row.items() if cases and said != truth]
+        return sorted(errors, key=lambda error: -error[2])
+
 
 def precision_of(settings: Settings) -> Precision:
     return Precision(settings.confidence, settings.proportion_interval, settings.auc_interval)

@@ -4,8 +4,10 @@ import hashlib
 import re
 import shutil
 import sys
+import tempfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,24 +59,26 @@ def parts_of(folder: Path) -> list[Path]:
     return parts
 
 
-def expand(arguments: Iterable[str], scratch: Path) -> list[Source]:
-    """A folder stands for the data files in it. A pipe is copied to `scratch`, since input is read more than once."""
+@contextmanager
+def expanded(arguments: Iterable[str]) -> Iterator[list[Source]]:
+    """A folder stands for the data files in it. A pipe is copied to a private folder, since input is read twice."""
     sources = []
-    for argument in dict.fromkeys(arguments):
-        path = Path(argument)
-        if argument == "-" or path.is_fifo():
-            copy = scratch / f"pipe-{len(sources)}"
-            with copy.open("wb") as kept, sys.stdin.buffer if argument == "-" else path.open("rb") as pipe:
-                shutil.copyfileobj(pipe, kept)
-            sources.append(Source("stdin", argument, copy))
-        elif path.is_dir() and not parts_of(path):
-            inside = [each for each in sorted(path.iterdir()) if _is_data(each)]
-            if not inside:
-                raise InputError(f"{argument}: this folder has no data files.")
-            sources += map(Source.of, inside)
-        else:
-            sources.append(Source.of(argument))
-    return sources
+    with ExitStack() as cleanup:
+        for argument in dict.fromkeys(arguments):
+            path = Path(argument)
+            if argument == "-" or path.is_fifo():
+                copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / "stdin"
+                with copy.open("wb") as kept, sys.stdin.buffer if argument == "-" else path.open("rb") as pipe:
+                    shutil.copyfileobj(pipe, kept)
+                sources.append(Source("stdin", argument, copy))
+            elif path.is_dir() and not parts_of(path):
+                inside = [each for each in sorted(path.iterdir()) if _is_data(each)]
+                if not inside:
+                    raise InputError(f"{argument}: this folder has no data files.")
+                sources += map(Source.of, inside)
+            else:
+                sources.append(Source.of(argument))
+        yield sources
 
 
 def distinct_stems(sources: list[Source], reserved: Iterable[str] = ()) -> list[str]:

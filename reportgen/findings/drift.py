@@ -18,6 +18,7 @@ DROPS = {
 }
 MULTICLASS_DROPS = {"accuracy": (0.003, 0.02), "opa": (0.003, 0.02)}
 SHIFT_LEVEL = 0.002
+IDS = {"performance-drop", "population-shift", "stale-input"}
 
 
 def _by_metric(facts: Facts, name: str) -> dict[str, Change]:

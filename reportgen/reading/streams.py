@@ -2,20 +2,18 @@
 
 import gzip
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
 
+from .. import progress
 from ..errors import InputError, quote
 from .limits import LONGEST_LINE, check_unpacked
 
 SAMPLE_BYTES = 1 << 20
-# Called with the share of the file read so far.
-progress: ContextVar[Callable[[float], None]] = ContextVar("progress", default=lambda share: None)
 
 
 class _Metered(io.RawIOBase):
@@ -31,7 +29,7 @@ class _Metered(io.RawIOBase):
         length = self.stream.readinto(buffer)
         self.given += length
         check_unpacked(self.given, self.size)
-        progress.get()(self.packed.tell() / max(self.size, 1))
+        progress.advance(self.packed.tell() / max(self.size, 1))
         return int(length)
 
 

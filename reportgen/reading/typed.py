@@ -8,10 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from .. import progress
 from ..errors import InputError
 from .grid import array_of
 from .limits import check_unpacked
-from .streams import lines_of, open_bytes, open_text, progress
+from .streams import lines_of, open_bytes, open_text
 from .table import BATCH_ROWS, TypedTable
 from .text import Missing, text_of
 
@@ -65,7 +66,7 @@ def open_parquet(path: Path, missing: Missing) -> TypedTable:
             check_unpacked(sum(chunk.total_uncompressed_size for chunk in needed), path.stat().st_size)
         for batch in file.iter_batches(limit or BATCH_ROWS * 4, columns=wanted):
             done += len(batch)
-            progress.get()(done / file.metadata.num_rows)
+            progress.advance(done / file.metadata.num_rows)
             yield [batch.column(name) for name in wanted]
 
     return TypedTable(names, missing, read)

@@ -1,0 +1,107 @@
+"""The Python interface. Keyword options are the command's, with `_` for `-`."""
+
+import html
+import json
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import narrative
+from .errors import InputError
+from .options import build
+from .output.document import Document
+from .pipeline import make_comparison, make_report
+from .settings import Destination, Settings
+from .sources import Source
+from .stats.estimate import Estimate
+from .verification import verify as find_differences
+
+
+class Result:
+    """A finished report or comparison. In a notebook it displays as its HTML page."""
+
+    def __init__(self, document: Document, stem: str, sources: list[Source]) -> None:
+        self._document, self._stem = document, stem
+        self._inputs = [path for source in sources for path in source.files]
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        """The JSON report, as plain Python values."""
+        return dict(json.loads(self._document.json))
+
+    @property
+    def metrics(self) -> dict[str, Estimate]:
+        """A report's headline estimates. For a comparison, look under `data["models"]`."""
+        return {key: Estimate(**estimate) for key, estimate in self.data.get("metrics", {}).items()}
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        return list(self.data.get("findings", []))
+
+    @property
+    def passed(self) -> bool:
+        """Whether every gate held."""
+        return self._document.result.passed
+
+    def html(self) -> str:
+        return self._document.html
+
+    def pdf(self) -> bytes:
+        return self._document.pdf
+
+    def save(self, output: str | Path = "reports", format: str | Sequence[str] = "html,pdf,json", stem: str | None = None) -> list[Path]:
+        """Write the outputs and return their paths."""
+        destination = build(Destination, {"output": output, "format": format})
+        paths, failure = self._document.save(destination.output, stem or self._stem, destination.format, self._inputs)
+        if failure:
+            raise failure
+        return paths
+
+    def __repr__(self) -> str:
+        verdict = narrative.verdict(self._document.result, self._document.language)
+        return "\n".join([f"{self._document.result.name}: {verdict.headline}", *verdict.sentences])
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's styles stay out of the notebook's."""
+        return f'<iframe srcdoc="{html.escape(self.html())}" sandbox style="width: 100%; height: 800px; border: 0"></iframe>'
+
+
+def report(data: Any, **options: Any) -> Result:
+    """Report on a path, a DataFrame, an Arrow table, or a dict of columns."""
+    source = Source.of(data)
+    return Result(Document(make_report(source, build(Settings, options))), source.stem, [source])
+
+
+def report_arrays(
+    truth: ArrayLike,
+    predicted: ArrayLike | None = None,
+    scores: ArrayLike | None = None,
+    *,
+    classes: Sequence[Any] | None = None,
+    **options: Any,
+) -> Result:
+    """Report on arrays. `classes` names the columns of two-dimensional `scores`, as an estimator's `classes_` does."""
+    if predicted is None and scores is None:
+        raise InputError("give predicted labels, scores, or both.")
+    given = {"truth": truth, "predicted": predicted, "score": None if scores is None else np.asarray(scores)}
+    columns = {name: values for name, values in given.items() if values is not None}
+    named = {"score_of": [str(label) for label in classes]} if classes is not None else {}
+    return report(columns, **named | options)
+
+
+def compare(data: Any, **options: Any) -> Result:
+    """Compare the models in one table (`score=["old", "new"]`), a list of paths, or a dict of named tables."""
+    if isinstance(data, Mapping) and not (options.get("score") or options.get("prediction")):
+        sources = [Source(str(name), source.typed, source.path, source.data) for name, each in data.items() for source in [Source.of(each)]]
+    else:
+        sources = [Source.of(each) for each in (data if isinstance(data, list | tuple) else [data])]
+    return Result(Document(make_comparison(sources, build(Settings, options))), "comparison", sources)
+
+
+def verify(report: str | Path, *inputs: str | Path, truth_file: str | Path | None = None) -> list[str]:
+    """What differs between a stored PDF or JSON report and the one that its input gives now. Empty if they agree."""
+    return find_differences(Path(report), [Source.of(each) for each in inputs], Path(truth_file) if truth_file else None)

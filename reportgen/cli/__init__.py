@@ -1,0 +1,174 @@
+"""Parse, call, exit. Each command imports what it needs when it runs, so that `--help` stays instant."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import CHECK_FAILED, ReportgenError
+from ..experiment.plan import SHARED_OPTIONS, Plan
+from ..settings import Destination, Settings
+from ..sources import expanded
+from ..version import VERSION
+from .options import given_for, options_of, parse
+
+quiet_option = click.option("--quiet", "-q", is_flag=True, help="Print errors only.")
+inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if hasattr(stream, "reconfigure"):
+                stream.reconfigure(errors="replace")  # cron's locale may be plain ASCII
+        try:
+            return super().invoke(ctx)
+        except (ReportgenError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(getattr(error, "exit_code", 1))
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(VERSION)
+def cli() -> None:
+    """Diagnostic-accuracy reports that say in words where the numbers mislead.
+
+    Exit codes: 0 done; 1 could not finish; 2 bad input or usage; 3 a gate or a verification failed.
+    """
+
+
+@cli.command()
+@inputs_argument
+@options_of(Destination)
+@options_of(Settings)
+@quiet_option
+def report(inputs: tuple[str, ...], quiet: bool, **options: Any) -> None:
+    """Write a report on each prediction file.
+
+    INPUT is a file, a folder of files, a folder of part-* files, or - for standard input.
+    """
+    from .. import batch
+    from .terminal import finish
+
+    settings, destination = parse(Settings, options), parse(Destination, options)
+    with expanded(inputs) as sources:
+        if len(sources) == 1 and sources[0].typed == inputs[0]:
+            with _single_job(destination):
+                outcome = batch.run_one(sources[0], sources[0].stem, settings, destination, sources[0].files)
+            finish([outcome], quiet=quiet)
+        jobs = batch.run_many(sources, settings, destination)
+        with click.progressbar(jobs, len(sources), "Reports", file=sys.stderr, hidden=quiet or not sys.stderr.isatty()) as bar:
+            outcomes = [outcome for _, outcome in sorted(bar, key=lambda done: done[0])]
+    index = batch.write_index(outcomes, settings, destination)
+    if not quiet:
+        click.echo(f"→ {index}")
+    finish(outcomes, quiet=quiet, brief=True)
+
+
+@cli.command()
+@inputs_argument
+@options_of(Destination)
+@options_of(Settings)
+@quiet_option
+def compare(inputs: tuple[str, ...], quiet: bool, **options: Any) -> None:
+    """Compare models on the same cases.
+
+    Give one file with several --score or --prediction columns, or one file for each model.
+    """
+    from .. import batch
+    from .terminal import finish
+
+    settings, destination = parse(Settings, options), parse(Destination, options)
+    with expanded(inputs) as sources, _single_job(destination):
+        from ..output.document import Document
+        from ..pipeline import make_comparison
+
+        stem = f"{sources[0].stem}-comparison" if len(sources) == 1 else "comparison"
+        files = [path for source in sources for path in source.files]
+        outcome = batch.guarded(stem, lambda: batch.deliver(Document(make_comparison(sources, settings)), stem, destination, files))
+    finish([outcome], quiet=quiet)
+
+
+@cli.command()
+@click.argument("config", type=Path)
+@options_of(Destination)
+@click.option("--dry-run", is_flag=True, help="Write the reports and the .eml, but record and send nothing.")
+@quiet_option
+def audit(config: Path, dry_run: bool, quiet: bool, **options: Any) -> None:
+    """Run a scheduled audit: report, gates, history and email."""
+    from ..audit.config import load
+    from .terminal import finish
+
+    audits = load(config, given_for(Destination, options))
+    with _single_job(audits[0].destination):
+        from ..audit.run import run
+
+        outcomes = [run(each, dry_run=dry_run) for each in audits]
+    finish(outcomes, quiet=quiet)
+
+
+@cli.command()
+@click.argument("source", metavar="INPUT")
+@click.option("--config", "-c", type=Path, default="audit.toml", show_default=True, help="The file to write.")
+@options_of(Settings)
+def init(source: str, config: Path, **options: Any) -> None:
+    """Write a commented audit file that fits INPUT."""
+    from ..audit.starter import write_starter
+
+    write_starter(Path(source), config, parse(Settings, options))
+    click.echo(f"Wrote {config}. Run it with: reportgen audit {config}")
+
+
+@cli.command()
+@click.argument("stored", metavar="REPORT", type=Path)
+@inputs_argument
+@options_of(Settings, ["truth_file"])
+def verify(stored: Path, inputs: tuple[str, ...], truth_file: str | None) -> None:
+    """Recompute a PDF or JSON report and say whether it agrees."""
+    from .. import verification
+
+    with expanded(inputs) as sources:
+        differences = verification.verify(stored, sources, Path(truth_file) if truth_file else None)
+    if differences:
+        more = [f"and {len(differences) - 20:,} more."] if differences[20:] else []
+        click.echo("\n  ".join([f"{stored} does not agree with its input:", *differences[:20], *more]), err=True)
+        sys.exit(CHECK_FAILED)
+    click.echo(f"{stored} agrees with its input: same SHA-256, same numbers.")
+
+
+@cli.command()
+@click.argument("data")
+@options_of(Plan)
+@options_of(Destination)
+@options_of(Settings, SHARED_OPTIONS)
+@quiet_option
+def experiment(data: str, quiet: bool, **options: Any) -> None:
+    """Cross-validate models and imbalance remedies on a feature table."""
+    from .. import batch
+    from .terminal import finish
+
+    plan, settings, destination = parse(Plan, options), parse(Settings, options), parse(Destination, options)
+    try:
+        from ..experiment.run import run
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in ("sklearn", "imblearn", "joblib"):
+            raise
+        raise ReportgenError("experiment needs its extra. In reportgen's folder, run: pip install '.[experiment]'") from None
+    with expanded((data,)) as sources:
+        outcome = batch.guarded(data, lambda: run(sources[0], plan, settings, destination, quiet=quiet))
+    finish([outcome], quiet=quiet)
+
+
+@contextmanager
+def _single_job(destination: Destination) -> Iterator[None]:
+    from ..output.pdf import loading_in_background
+    from .terminal import read_progress
+
+    with ExitStack() as stack:
+        if "pdf" in destination.format:
+            stack.enter_context(loading_in_background())
+        stack.enter_context(read_progress())
+        yield

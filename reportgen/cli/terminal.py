@@ -1,0 +1,56 @@
+"""What the user sees while a command runs and when it ends."""
+
+import sys
+import textwrap
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import click
+
+from ..batch import Outcome, worst_exit_code
+
+_COLOURS = {"failed": "red", "critical": "red", "warning": "yellow", "clear": "green"}
+# A read shorter than this is over before a bar could be seen.
+PATIENCE = 1.5
+
+
+def finish(outcomes: list[Outcome], *, quiet: bool, brief: bool = False) -> NoReturn:
+    for outcome in outcomes:
+        if outcome.headline and not quiet:
+            click.echo(f"{_shown(outcome.name)}: " + click.style(outcome.headline, fg=_COLOURS.get(outcome.status), bold=True))
+            for line in () if brief else outcome.lines:
+                click.echo(textwrap.fill(_shown(line), 100, initial_indent="  ", subsequent_indent="  "))
+            for path in () if brief else outcome.paths:
+                click.echo(f"  → {_shown(str(path))}")
+        if outcome.error:
+            click.echo(f"Error: {outcome.error}", err=True)
+    sys.exit(worst_exit_code(outcomes))
+
+
+@contextmanager
+def read_progress() -> Iterator[None]:
+    from ..progress import reporting
+
+    started, shown = time.monotonic(), -1
+
+    def show(share: float) -> None:
+        nonlocal shown
+        percent = int(100 * share)
+        if percent != shown and time.monotonic() - started > PATIENCE:
+            shown = percent
+            click.echo(f"\rReading  [{'#' * (percent * 36 // 100):-<36}] {percent:3d}%", err=True, nl=False)
+
+    token = reporting.set(show) if sys.stderr.isatty() else None
+    try:
+        yield
+    finally:
+        if token:
+            reporting.reset(token)
+        if shown >= 0:
+            click.echo("\r\x1b[K", err=True, nl=False)
+
+
+def _shown(text: str) -> str:
+    return "".join(char if char.isprintable() or char.isspace() else "\ufffd" for char in text)

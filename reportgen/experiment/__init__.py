@@ -1,0 +1,1 @@
+"""Train models with imbalance remedies, write ordinary prediction files, and compare them."""

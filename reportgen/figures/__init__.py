@@ -1,0 +1,1 @@
+"""Results → SVG, through `matplotlib.figure.Figure`."""

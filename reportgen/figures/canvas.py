@@ -1,0 +1,134 @@
+"""A drawing surface measured in points.
+
+Lines, shapes and text go straight onto a `Figure`. Matplotlib's Axes, with their tick objects, take five times as long
+to build and draw, and their SVG is slower again to lay out in a PDF.
+"""
+
+import base64
+import io
+import re
+import textwrap
+import unicodedata
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+
+from ..language import printable
+
+INK, MUTED, GRID = "#1b2430", "#5d6875", "#dfe3e8"
+# Okabe and Ito's colours, which stay apart under colour blindness. Dashes keep them apart in greyscale.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#1b2430", "#cc79a7", "#e69f00", "#56b4e9", "#7a7a7a")
+DASHES: dict[str, Any] = {"solid": "-", "dashed": (0, (4, 2)), "dotted": (0, (1, 1.4))}
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "reportgen",
+    "font.family": "sans-serif",
+    "font.sans-serif": ["Liberation Sans", "Arial", "Helvetica", "DejaVu Sans"],
+    "text.parse_math": False,
+    "text.usetex": False,
+    "path.sketch": None,
+    "path.effects": [],
+}
+
+
+@dataclass(frozen=True)
+class Key:
+    """An entry of a legend. Legends are set as page text, where any label wraps and any script has a font."""
+
+    label: str
+    colour: str
+    style: str = "solid"
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """`name` leads to the figure's title and caption in the wording; `values` fill them."""
+
+    name: str
+    address: str
+    width: float
+    legend: list[Key] = field(default_factory=list)
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+def series_key(label: str, index: int) -> Key:
+    return Key(label, COLOURS[index % len(COLOURS)], list(DASHES)[index % len(DASHES)])
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    # Text stays text in the SVG, so a glyph that matplotlib's own font lacks is drawn by the viewer's.
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        yield
+
+
+class Canvas:
+    def __init__(self, width: float, height: float) -> None:
+        self.width, self.height = width, height
+        self.figure = Figure((width / 72, height / 72), dpi=72, frameon=False, layout="none")
+        self.legend: list[Key] = []
+
+    def stroke(self, x: Any, y: Any, colour: str, width: float = 0.6, style: str = "solid") -> None:
+        """A NaN lifts the pen, so one call can draw many separate strokes."""
+        self._add(Line2D(np.round(x, 1), np.round(y, 1), color=colour, linewidth=width, linestyle=DASHES[style], solid_capstyle="butt"))
+
+    def segments(self, ends: Sequence[tuple[float, float, float, float]], colour: str, width: float = 0.6) -> None:
+        if len(ends):
+            x0, y0, x1, y1 = np.transpose(ends)
+            gap = np.full(len(ends), np.nan)
+            self.stroke(np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel(), colour, width)
+
+    def fill(self, x: Any, y: Any, colour: Any, opacity: float = 1.0) -> None:
+        self._add(Polygon(np.round(np.column_stack([x, y]), 1), facecolor=colour, alpha=opacity, linewidth=0))
+
+    def dots(self, x: Any, y: Any, colour: str, size: float = 4.5, marker: str = "o", *, hollow: bool = False) -> None:
+        face = "none" if hollow else colour
+        self._add(Line2D(np.round(np.atleast_1d(x), 1), np.round(np.atleast_1d(y), 1), linestyle="", marker=marker, markersize=size, color=colour, markerfacecolor=face, markeredgewidth=0.7))
+
+    def text(self, x: float, y: float, lines: str | list[str], size: float = 8, *, align: str = "center", colour: str = INK, bold: bool = False, upright: bool = True) -> None:
+        """Centred on `y`, or on `x` when turned. Each line is anchored alone, so it stays aligned in any font."""
+        lines = [lines] if isinstance(lines, str) else lines
+        for index, line in enumerate(lines):
+            drop = ((index - (len(lines) - 1) / 2) * 1.15 + 0.35) * size
+            place = (x, y - drop) if upright else (x + drop, y)
+            weight = "bold" if bold else "normal"
+            self.figure.text(*place, printable(line), transform=None, size=size, ha=align, va="baseline", color=colour, weight=weight, rotation=0 if upright else 90, rotation_mode="anchor")
+
+    def finish(self, name: str, **values: Any) -> Drawing:
+        file = io.StringIO()
+        FigureCanvasSVG(self.figure).print_svg(file, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        svg = file.getvalue()
+        # Matplotlib wraps every artist in a group, and each group costs time in the PDF.
+        svg = re.sub(r'<g id="[^"]*">\s*(<(?:text[^<]*</text|path[^<>]*/)>)\s*</g>', r"\1", svg[svg.index("<svg") :])
+        svg = re.sub(r"<defs>\s*<style.*?</style>\s*</defs>", "", svg, count=1, flags=re.DOTALL).replace("<svg ", '<svg stroke-linejoin="round" ', 1)
+        return Drawing(name, "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode(), self.width, self.legend, values)
+
+    def _add(self, artist: Any) -> None:
+        artist.set_transform(matplotlib.transforms.IdentityTransform())
+        self.figure.add_artist(artist)
+
+
+def breadth(text: str) -> float:
+    """Roughly the text's width in ems, in the widest font that may be used."""
+    return sum(1.0 if unicodedata.east_asian_width(char) in "WF" or char in "MWmw@%" else 0.74 if char.isupper() else 0.6 for char in text)
+
+
+def wrapped(label: str, ems: float, most_lines: int) -> list[str]:
+    """A label that still does not fit keeps both its ends, since long labels often differ only at the last."""
+    columns = max(int(ems * len(label) / max(breadth(label), 0.1)), 2)
+    lines = textwrap.wrap(label, columns) or [""]
+    if len(lines) <= most_lines:
+        return lines
+    if most_lines == 1:
+        return [label[: columns // 2] + "…" + label[len(label) - (columns - 1) // 2 :]]
+    return [*lines[: most_lines - 1], "…" + label[1 - columns :]]

@@ -1,0 +1,98 @@
+"""The confusion matrix. Cells are shaded by their share of the row, so that a rare class stays visible."""
+
+import numpy as np
+from matplotlib.collections import QuadMesh
+from matplotlib.colors import to_rgb
+from matplotlib.transforms import IdentityTransform
+
+from ..analysis import Analysis
+from ..language import Language
+from ..predictions import Array
+from .canvas import GRID, INK, MUTED, Canvas, Drawing, breadth, wrapped
+from .plot import FULL_WIDTH
+
+SMALL_WIDTH = 226
+MOST_SHOWN = 30
+# Up to this many classes, the matrix on page one has room for every figure.
+MOST_ON_PAGE_ONE = 5
+CORRECT, MISS, FALSE_ALARM = map(to_rgb, ("#15629b", "#b23c00", "#eda55d"))
+
+
+def heatmap(analysis: Analysis, t: Language, *, large: bool = False) -> Drawing:
+    evaluation, binary = analysis.evaluation, analysis.positive is not None
+    labels = _shown_classes(analysis)
+    counts = np.array([[evaluation.cell(truth, predicted) for predicted in labels] for truth in labels], float)
+    shares = counts / np.array([[sum(evaluation.matrix[truth].values()) or 1] for truth in labels])
+    size, width = len(labels), FULL_WIDTH if large else SMALL_WIDTH
+    named = large or size <= 12
+    font = 8.0 if size <= 3 or (large and size <= 16) else 7.0
+    longest = max(map(breadth, labels)) * font if named else 0
+    margin = min(longest + 1, 130 if large else 52)
+    cell = min((width - margin - 22) / size, 80)
+    tall = min(cell, 62 if size <= 3 else 40)
+    flat = longest <= cell - 3 or cell >= 45
+    side = [wrapped(label, margin / font, max(int(tall / (font * 1.2)), 1)) for label in labels]
+    top = [wrapped(label, (cell - 3) / font, 4) if flat else wrapped(label, margin / font, max(int(cell / (font * 1.2)), 1)) for label in labels]
+    heading = max(map(len, top)) * font * 1.15 if flat and named else margin
+    left, roof = margin + 20, tall * size + 1
+    canvas = Canvas(left + cell * size + 2, roof + heading + 20)
+    colours = _colours(shares, binary)
+    corners = np.stack(np.meshgrid(left + cell * np.arange(size + 1), roof - tall * np.arange(size + 1)), axis=-1).round(1)
+    if size <= MOST_ON_PAGE_ONE:
+        canvas.figure.add_artist(QuadMesh(corners, facecolors=colours.reshape(-1, 3), edgecolors="white", linewidths=1.5, transform=IdentityTransform()))
+    else:
+        _sparse_cells(canvas, corners, colours, counts)
+    canvas.text(left + cell * size / 2, roof + heading + 13, t("matrix.predicted"), bold=True)
+    canvas.text(6, roof / 2, t("matrix.truth"), bold=True, upright=False)
+    for place in range(size if named else 0):
+        x, y = left + cell * (place + 0.5), roof - tall * (place + 0.5)
+        canvas.text(left - 4, y, side[place], font, align="right")
+        if flat:
+            canvas.text(x, roof + 3 + len(top[place]) * font * 1.15 / 2, top[place], font)
+        else:
+            canvas.text(x, roof + 4, top[place], font, align="left", upright=False)
+    for row, column in np.ndindex(counts.shape):
+        if size <= MOST_ON_PAGE_ONE or (counts[row, column] and large):
+            lines = [t.count(counts[row, column]), *([t.percent(shares[row, column], 1 if binary else 0)] if tall >= 24 and counts[row].any() else [])]
+            name = t(f"matrix.{('tp', 'fn', 'fp', 'tn')[2 * row + column]}") if binary else ""
+            _label_cell(canvas, left + cell * (column + 0.5), roof - tall * (row + 0.5), cell, lines, name, colours[row, column])
+    name = "matrix" if size <= MOST_ON_PAGE_ONE else "matrix-outline" if not large else "matrix-large" if size == len(analysis.classes) else "matrix-part"
+    return canvas.finish(name, shown=size, classes=len(analysis.classes))
+
+
+def _shown_classes(analysis: Analysis) -> list[str]:
+    """Of very many classes, those in the largest confusions."""
+    if len(analysis.classes) <= MOST_SHOWN:
+        return list(analysis.classes)
+    confused = (label for truth, predicted, _ in analysis.evaluation.confusions for label in (truth, predicted))
+    chosen = set(list(dict.fromkeys([*confused, *analysis.classes]))[:MOST_SHOWN])
+    return [label for label in analysis.classes if label in chosen]
+
+
+def _colours(shares: Array, binary: bool) -> Array:
+    correct = np.eye(len(shares), dtype=bool)
+    hues = np.where(correct[:, :, None], CORRECT, MISS)
+    if binary:
+        hues[1, 0] = FALSE_ALARM
+    # Errors are usually the small shares, so the square root lets them show.
+    depth = np.where(shares > 0, 0.08 + 0.92 * np.where(correct, shares, np.sqrt(shares)), 0)[:, :, None]
+    return np.where(depth > 0, 1 - depth * (1 - hues), to_rgb("#f3f5f7"))
+
+
+def _sparse_cells(canvas: Canvas, corners: Array, colours: Array, counts: Array) -> None:
+    xs, ys = corners[0, :, 0], corners[:, 0, 1]
+    for row, column in zip(*np.nonzero(counts)):
+        canvas.fill(xs[[column, column + 1, column + 1, column]], ys[[row, row, row + 1, row + 1]], tuple(colours[row, column]))
+    canvas.segments([*((x, ys[0], x, ys[-1]) for x in xs), *((xs[0], y, xs[-1], y) for y in ys)], GRID, 0.4)
+    canvas.stroke(xs[[0, -1, -1, 0, 0]], ys[[0, 0, -1, -1, 0]], MUTED, 0.4)
+
+
+def _label_cell(canvas: Canvas, x: float, y: float, room: float, lines: list[str], name: str, fill: Array) -> None:
+    colour = "white" if fill @ (0.30, 0.59, 0.11) < 0.52 else INK
+    count, *share = lines
+    size = min(13 if name else 9 if share else 7, (room - 2) / (breadth(count) * 1.15))
+    if size < 4.5:
+        return
+    canvas.text(x, y + (13 if name else 4.5 if share else 0), count, size, colour=colour, bold=bool(share))
+    canvas.text(x, y - (0 if name else 5.5), share, 8 if name else min(7, (room - 2) / breadth("".join(share) or " ")), colour=colour)
+    canvas.text(x, y - 16, name.split("\n") if name else [], 6.8, colour=colour)

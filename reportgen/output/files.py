@@ -1,0 +1,30 @@
+"""Writing files so that each appears whole or not at all."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..errors import ReportgenError
+
+PARTIAL = ".partial"
+
+
+def write_whole(contents: Mapping[Path, bytes]) -> None:
+    """Everything is on disk under a hidden name before any file takes its own."""
+    partial = {path: path.with_name(f".reportgen-{os.getpid()}-{index}{PARTIAL}") for index, path in enumerate(contents)}
+    path = Path()
+    try:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partial[path].open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        for path in contents:
+            partial[path].replace(path)
+    except OSError as error:
+        raise ReportgenError(f"{path} could not be written: {error.strerror}.") from None
+    finally:
+        for leftover in partial.values():
+            if leftover.is_file():
+                leftover.unlink()

@@ -1,0 +1,94 @@
+"""HTML → PDF/A-3, with the JSON report attached. WeasyPrint is slow to load, so it can do that in a second process."""
+
+import contextlib
+import gc
+import io
+import logging
+import multiprocessing
+import re
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextvars import ContextVar
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from ..errors import InputError, ReportgenError
+
+ATTACHMENT = "report.json"
+_printer: ContextVar[ProcessPoolExecutor | None] = ContextVar("printer", default=None)
+# Forking spares the second process a start of its own, and is safe before any library has begun its threads.
+PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+
+
+@contextlib.contextmanager
+def loading_in_background() -> Iterator[None]:
+    with ProcessPoolExecutor(1, PROCESSES) as printer:
+        printer.submit(_warm_up)
+        token = _printer.set(printer)
+        try:
+            yield
+        finally:
+            _printer.reset(token)
+
+
+def render(html: str, data: bytes, created: datetime) -> bytes:
+    printer = _printer.get()
+    pdf, warnings = printer.submit(_print, html, data, created).result() if printer else _print(html, data, created)
+    for warning in warnings:
+        logging.getLogger("reportgen").warning("PDF: %s", warning)
+    return pdf
+
+
+@cache
+def _weasyprint() -> tuple[Any, Any]:
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # where it prints its own advice
+            import weasyprint.text.fonts
+    except (OSError, ImportError):
+        raise ReportgenError(
+            "the PDF needs the Pango library. Install it with 'apt install libpango-1.0-0 libpangoft2-1.0-0 "
+            "libharfbuzz-subset0' (Debian, Ubuntu) or 'brew install pango' (macOS), or pass --format html,json."
+        ) from None
+    return weasyprint, weasyprint.text.fonts.FontConfiguration()
+
+
+def _warm_up() -> None:
+    _print('<html lang="en"><title>.</title><p style="font-family: Liberation Sans, Arial, sans-serif">a <b>b</b>', b"{}", datetime(2000, 1, 1))
+    gc.freeze()
+
+
+def _print(html: str, data: bytes, created: datetime) -> tuple[bytes, list[str]]:
+    weasyprint, fonts = _weasyprint()
+    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+    attachment = weasyprint.Attachment(file_obj=io.BytesIO(data), name=ATTACHMENT, created=created, modified=created, relationship="Data")
+    options = {"pdf_variant": "pdf/a-3a", "pdf_tags": True, "attachments": [attachment]}
+    # Rules for screens use queries and properties that print has no need of, and would log.
+    html = re.sub(r'<style media="screen">.*?</style>', "", html, flags=re.DOTALL)
+    try:
+        with _logged() as warnings:
+            for squeeze in ("", "tight", "tighter", "tightest"):
+                document = weasyprint.HTML(string=html.replace("<body>", f'<body class="{squeeze}">', 1), url_fetcher=fetcher).render(fonts, **options)
+                if not any("summary" in page.anchors and "summary-end" not in page.anchors for page in document.pages[:3]):
+                    break
+            return document.write_pdf(**options), _advice(warnings)
+    except weasyprint.urls.FatalURLFetchingError as error:
+        raise InputError(f"a report fetches nothing, so embed each image and font as a data: address. {error}") from None
+
+
+@contextlib.contextmanager
+def _logged() -> Iterator[list[str]]:
+    messages: list[str] = []
+    handler = logging.Handler(logging.WARNING)
+    handler.emit = lambda record: messages.append(record.getMessage())  # type: ignore[method-assign]
+    logging.getLogger("weasyprint").addHandler(handler)
+    try:
+        yield messages
+    finally:
+        logging.getLogger("weasyprint").removeHandler(handler)
+
+
+def _advice(warnings: list[str]) -> list[str]:
+    no_font = "no installed font has some of the labels' characters. Install one that does, such as fonts-noto."
+    return list(dict.fromkeys(no_font if ".notdef" in warning else warning for warning in warnings))

@@ -1,0 +1,58 @@
+"""The Jinja environment: the user's folder first, then the built-in templates."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ..errors import InputError
+from ..language import Language, printable
+
+
+def fill(name: str, folder: Path | None, t: Language, **context: Any) -> str:
+    try:
+        return _environment(folder).get_template(name).render(t=t, **context)
+    except jinja2.TemplateError as error:
+        if folder is None:
+            raise
+        place = f"{getattr(error, 'name', None) or name}, line {error.lineno}" if hasattr(error, "lineno") else name
+        raise InputError(f"a template in {folder} is faulty ({place}): {error.message}.") from None
+
+
+def markdown_text(text: object) -> str:
+    """Escapes whatever a Markdown viewer would act on: markup, links, maths and mentions."""
+    return re.sub(r"([\\`*_\[\]<>|$~&@#!]|(?<=\w):(?=//))", r"\\\1", " ".join(str(text).split()))
+
+
+@cache
+def _environment(folder: Path | None) -> jinja2.Environment:
+    built_in = jinja2.PackageLoader("reportgen.templates", "")
+    own = [jinja2.FileSystemLoader(folder)] if folder else []
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([*own, built_in, jinja2.PrefixLoader({"built-in": built_in})]),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        bytecode_cache=_compiled_templates(),
+    )
+    environment.filters["md"] = markdown_text
+    return environment
+
+
+def _compiled_templates() -> jinja2.BytecodeCache | None:
+    """Compiling takes several times as long as rendering. A read-only or full disk only costs that time."""
+
+    class Optional(jinja2.FileSystemBytecodeCache):
+        def dump_bytecode(self, bucket: Any) -> None:
+            with suppress(OSError):
+                super().dump_bytecode(bucket)
+
+    try:
+        return Optional(pattern="reportgen-%s.cache")
+    except (OSError, RuntimeError):
+        return None

@@ -1,0 +1,92 @@
+"""The bundles that every output reads."""
+
+import os
+import platform
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from importlib import metadata
+from typing import Any
+
+from .analysis import Analysis
+from .comparison import Contrast
+from .errors import InputError
+from .findings import Finding
+from .gates import Outcome
+from .predictions import Note
+from .settings import Settings
+from .study import Study
+from .trend import Trend
+from .version import VERSION
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Provenance:
+    command: str
+    inputs: list[Input]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    created: datetime
+
+    @classmethod
+    def of(cls, command: str, inputs: list[Input], settings: Settings) -> "Provenance":
+        return cls(command, inputs, settings.stored(), _versions(), now())
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    settings: Settings
+    provenance: Provenance
+    analysis: Analysis
+    findings: list[Finding]
+    gates: list[Outcome]
+    notes: tuple[Note, ...]
+    trend: Trend | None = None
+    study: Study | None = None
+
+    @property
+    def passed(self) -> bool:
+        return all(gate.passed for gate in self.gates)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`lead` is the metric that the verdict rests on. `experiment` is set when the models were trained here."""
+
+    name: str
+    settings: Settings
+    provenance: Provenance
+    models: dict[str, Report]
+    contrasts: list[Contrast]
+    lead: str
+    pairing: str
+    experiment: Any = None
+
+    @property
+    def gates(self) -> list[Outcome]:
+        return [gate for model in self.models.values() for gate in model.gates]
+
+    @property
+    def passed(self) -> bool:
+        return all(gate.passed for gate in self.gates)
+
+
+def now() -> datetime:
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC).replace(microsecond=0)
+    except (ValueError, OverflowError, OSError):
+        raise InputError(f"SOURCE_DATE_EPOCH must be a whole number of seconds since 1970, not {epoch!r}.") from None
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = ("numpy", "scipy", "pyarrow", "matplotlib", "weasyprint")
+    return {"reportgen": VERSION, "python": platform.python_version()} | {name: metadata.version(name) for name in libraries}
