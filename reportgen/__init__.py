@@ -8,7 +8,17 @@ from .version import VERSION as __version__
 if TYPE_CHECKING:
     from .api import Estimate, Result, compare, report, report_arrays, verify
 
-__all__ = ["Estimate", "InputError", "ReportgenError", "Result", "__version__", "compare", "report", "report_arrays", "verify"]
+__all__ = [
+    "Estimate",
+    "InputError",
+    "ReportgenError",
+    "Result",
+    "__version__",
+    "compare",
+    "report",
+    "report_arrays",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from . import score_analysis
-from .decision import Cut, Decision, stages_of
+from . import parts, score_analysis
+from .decision import Cut, Decision
 from .errors import InputError
 from .evaluation import Evaluation, Evaluator, evaluate
-from .predictions import INDETERMINATE, Grouping, Predictions, Stage
 from .score_analysis import OperatingPoint
 from .settings import Settings
 from .stats import intervals, metrics, thresholds
@@ -55,6 +54,7 @@ class Analysis:
     operating_points: list[OperatingPoint] = field(default_factory=list)
     sketch: Sketch | None = None
     subgroups: dict[str, dict[str, Evaluation]] = field(default_factory=dict)
+    subgroup_tests: list[parts.Gap] = field(default_factory=list)
     splits: dict[str, Evaluation] = field(default_factory=dict)
     folds: dict[str, Evaluation] = field(default_factory=dict)
     fold_summary: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -82,12 +82,13 @@ def analyse(decision: Decision, settings: Settings) -> Analysis:
         evaluation,
         rows.classes[majority],
         _baseline(evaluator, majority),
-        unweighted=None if rows.weight is None else evaluate(replace(rows, weight=None, subject=None, scores=None), settings),
+        unweighted=None
+        if rows.weight is None
+        else evaluate(replace(rows, weight=None, subject=None, scores=None), settings),
         subjects=evaluator.design.subjects or None if evaluator.design else None,
-        leaked_subjects=_leaked_subjects(decision.labelled),
         sample_size=cases_needed(evaluation, rows.positive, width, evaluator.precision.z) if width else [],
         **_of_scores(evaluator, cut),
-        **_of_parts(decision, settings, evaluation),
+        **parts.evaluate_parts(decision, settings, evaluation),
     )
 
 
@@ -106,14 +107,6 @@ def cases_needed(evaluation: Evaluation, positive: str | None, width: float, z: 
     return needs
 
 
-def shown_groups(rows: Predictions, grouping: Grouping, least: int) -> tuple[dict[str, Predictions], int]:
-    """The groups large enough to show, and the number masked. A masked group's name could identify, so it goes too."""
-    bare = replace(rows, groups={}, split=None, fold=None, period=None, ids=None)
-    members = dict(grouping.members())
-    large = {name: bare.take(own) for name, own in members.items() if (len(own) if rows.count is None else rows.count[own].sum()) >= least}
-    return large, len(members) - len(large)
-
-
 def _of_scores(evaluator: Evaluator, cut: Cut) -> dict[str, Any]:
     if not evaluator.scored:
         return {}
@@ -124,52 +117,10 @@ def _of_scores(evaluator: Evaluator, cut: Cut) -> dict[str, Any]:
     in_question = evaluator.settings.threshold or evaluator.settings.study or cut.rule
     return {
         "curves": score_analysis.binary_curves(evaluator),
-        "operating_points": score_analysis.operating_points(evaluator, score_analysis.USUAL_RULES if in_question else (score_analysis.YOUDEN,)),
+        "operating_points": score_analysis.operating_points(
+            evaluator, score_analysis.USUAL_RULES if in_question else (score_analysis.YOUDEN,)
+        ),
         "sketch": Sketch.of(evaluator.ranking(), evaluator.rows.cases),
-    }
-
-
-def _of_parts(decision: Decision, settings: Settings, headline: Evaluation) -> dict[str, Any]:
-    rows, threshold = decision.headline, decision.cut.threshold
-    masked = {}
-
-    def each(source: Predictions, grouping: Grouping | None, column: str | None = None) -> dict[str, Evaluation]:
-        if grouping is None:
-            return {}
-        groups, hidden = shown_groups(source, grouping, 1 if column is None else settings.min_group)
-        masked.update({column: hidden} if hidden else {})
-        return {name: evaluate(group, settings, threshold) for name, group in groups.items()}
-
-    # Test rows are in no fold, so the folds come from the validation rows when those are not the headline.
-    folded, stages = rows, stages_of(decision.labelled)
-    if rows.fold is not None and stages is not None and (rows.fold.codes < 0).all():
-        folded = decision.labelled.take(stages == Stage.VALIDATION)
-    folds = each(folded, folded.fold if folded.fold is None or folded.fold.codes.max(initial=-1) >= 0 else None)
-    return {
-        "subgroups": {column: each(rows, grouping, column) for column, grouping in rows.groups.items()},
-        "splits": each(decision.labelled, decision.labelled.split),
-        "folds": folds,
-        "fold_summary": _fold_summary(list(folds.values()), headline),
-        "indeterminate": _both_ways(decision.with_indeterminate, settings),
-        "masked": masked,
-    }
-
-
-def _fold_summary(folds: list[Evaluation], headline: Evaluation) -> dict[str, dict[str, float]]:
-    summary = {}
-    for key in headline.metrics:
-        values = [value for fold in folds if (value := fold.value(key)) is not None]
-        if len(values) > 1:
-            summary[key] = {"mean": float(np.mean(values)), "sd": float(np.std(values, ddof=1)), "folds": len(values)}
-    return summary
-
-
-def _both_ways(rows: Predictions | None, settings: Settings) -> dict[str, Evaluation]:
-    if rows is None or rows.positive is None:
-        return {}
-    return {
-        name: evaluate(replace(rows, predicted=np.where(rows.labels == INDETERMINATE, label, rows.labels), scores=None), settings)
-        for label, name in enumerate(("as_positive", "as_negative"))
     }
 
 
@@ -178,20 +129,13 @@ def _baseline(evaluator: Evaluator, majority: int) -> dict[str, float | None]:
     matrix[:, majority] = evaluator.matrix.sum(axis=1)
     counts, share = Counts.per_class(matrix), matrix[:, majority] / matrix.sum()
     values = {metric.key: metric.formula(counts)[0] for metric in (*metrics.CLASS_METRICS, *metrics.AGREEMENT_METRICS)}
-    values |= {metric.key: metric.formula(counts, metrics.sum_of_classes) for metric in (*metrics.TABLE_METRICS, *metrics.AVERAGES)}
-    values |= dict.fromkeys(("accuracy", "opa"), share[majority]) | dict.fromkeys(("auc", "macro_auc", "hand_till_auc"), 0.5)
+    values |= {
+        metric.key: metric.formula(counts, metrics.sum_of_classes)
+        for metric in (*metrics.TABLE_METRICS, *metrics.AVERAGES)
+    }
+    values |= dict.fromkeys(("accuracy", "opa"), share[majority]) | dict.fromkeys(
+        ("auc", "macro_auc", "hand_till_auc"), 0.5
+    )
     values |= {"average_precision": share[0], "weighted_kappa": 0.0}
     shown = evaluator.evaluation.metrics
     return {key: float(value) if math.isfinite(value) else None for key, value in values.items() if key in shown}
-
-
-def _leaked_subjects(rows: Predictions) -> int:
-    stages = stages_of(rows)
-    if stages is None or rows.subject is None:
-        return 0
-    latest = stages == stages.max()
-    if stages.max() == Stage.VALIDATION and rows.fold is not None:
-        # Cross-validation uses every subject on both sides. There a leak is a subject in two folds.
-        pairs = np.unique(np.stack([rows.subject[latest], rows.fold.codes[latest]]), axis=1)
-        return int(np.count_nonzero(np.bincount(pairs[0]) > 1))
-    return len(np.intersect1d(rows.subject[latest], rows.subject[~latest]))

@@ -53,7 +53,9 @@ class Result:
     def pdf(self) -> bytes:
         return self._document.pdf
 
-    def save(self, output: str | Path = "reports", format: str | Sequence[str] = "html,pdf,json", stem: str | None = None) -> list[Path]:
+    def save(
+        self, output: str | Path = "reports", format: str | Sequence[str] = "html,pdf,json", stem: str | None = None
+    ) -> list[Path]:
         """Write the outputs and return their paths."""
         destination = build(Destination, {"output": output, "format": format})
         paths, failure = self._document.save(destination.output, stem or self._stem, destination.format, self._inputs)
@@ -96,7 +98,11 @@ def report_arrays(
 def compare(data: Any, **options: Any) -> Result:
     """Compare the models in one table (`score=["old", "new"]`), a list of paths, or a dict of named tables."""
     if isinstance(data, Mapping) and not (options.get("score") or options.get("prediction")):
-        sources = [Source(str(name), source.typed, source.path, source.data) for name, each in data.items() for source in [Source.of(each)]]
+        sources = [
+            Source(str(name), source.typed, source.path, source.data)
+            for name, each in data.items()
+            for source in [Source.of(each)]
+        ]
     else:
         sources = [Source.of(each) for each in (data if isinstance(data, list | tuple) else [data])]
     return Result(Document(make_comparison(sources, build(Settings, options))), "comparison", sources)
@@ -104,4 +110,6 @@ def compare(data: Any, **options: Any) -> Result:
 
 def verify(report: str | Path, *inputs: str | Path, truth_file: str | Path | None = None) -> list[str]:
     """What differs between a stored PDF or JSON report and the one that its input gives now. Empty if they agree."""
-    return find_differences(Path(report), [Source.of(each) for each in inputs], Path(truth_file) if truth_file else None)
+    return find_differences(
+        Path(report), [Source.of(each) for each in inputs], Path(truth_file) if truth_file else None
+    )

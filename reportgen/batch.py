@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .errors import CHECK_FAILED, ReportgenError
-from .output.files import write_whole
 from .output.pdf import PROCESSES
 from .settings import Destination, Settings
 from .sources import Source, distinct_stems
@@ -51,10 +50,26 @@ def deliver(document: "Document", stem: str, destination: Destination, inputs: l
     paths, failure = document.save(destination.output, stem, destination.format, [*inputs, *given])
     short = brief(result, t)
     lines = [" ".join(short["verdict"].sentences)]
-    lines += [f"[{t('gate.passed' if gate.passed else 'gate.failed')}] {gate.rule}: {detail}" for gate, detail in short["gates"]]
-    lines += [f"[{t(f'severity.{told.severity}')}] {told.title}" for lead in short["findings"] for told in (lead, *lead.related)]
+    lines += [
+        f"[{t('gate.passed' if gate.passed else 'gate.failed')}] {gate.rule}: {detail}"
+        for gate, detail in short["gates"]
+    ]
+    lines += [
+        f"[{t(f'severity.{told.severity}')}] {told.title}"
+        for lead in short["findings"]
+        for told in (lead, *lead.related)
+    ]
     exit_code = failure.exit_code if failure else 0 if result.passed else CHECK_FAILED
-    return Outcome(result.name, exit_code, failure and str(failure), short["verdict"].status, short["verdict"].headline, lines, short["figures"], paths)
+    return Outcome(
+        result.name,
+        exit_code,
+        failure and str(failure),
+        short["verdict"].status,
+        short["verdict"].headline,
+        lines,
+        short["figures"],
+        paths,
+    )
 
 
 def run_one(source: Source, stem: str, settings: Settings, destination: Destination, inputs: list[Path]) -> Outcome:
@@ -81,7 +96,10 @@ def guarded(name: str, job: Callable[[], Outcome]) -> Outcome:
 def run_many(sources: list[Source], settings: Settings, destination: Destination) -> Iterator[tuple[int, Outcome]]:
     """Each outcome with its source's position, as they finish."""
     inputs = [path for source in sources for path in source.files]
-    jobs = {place: (source, stem, settings, destination, inputs) for place, (source, stem) in enumerate(zip(sources, distinct_stems(sources, [INDEX])))}
+    jobs = {
+        place: (source, stem, settings, destination, inputs)
+        for place, (source, stem) in enumerate(zip(sources, distinct_stems(sources, [INDEX])))
+    }
     with ProcessPoolExecutor(min(cores(), len(jobs)), PROCESSES) as pool:
         futures = {pool.submit(_run_and_tidy, *job): place for place, job in jobs.items()}
         for future in as_completed(futures):
@@ -94,23 +112,32 @@ def run_many(sources: list[Source], settings: Settings, destination: Destination
             try:
                 yield place, pool.submit(run_one, *job).result()
             except BrokenExecutor:
-                yield place, Outcome.failure(job[0].name, ReportgenError(f"{job[0].name}: the process was killed, most likely for lack of memory."))
+                yield (
+                    place,
+                    Outcome.failure(
+                        job[0].name,
+                        ReportgenError(f"{job[0].name}: the process was killed, most likely for lack of memory."),
+                    ),
+                )
 
 
 def write_index(outcomes: list[Outcome], settings: Settings, destination: Destination) -> Path:
-    from .language import Language
-    from .output.templating import fill
+    from .output import index
 
-    path = destination.output / f"{INDEX}.html"
-    write_whole({path: fill("index.html", settings.templates, Language.of(settings), outcomes=outcomes, settings=settings).encode()})
-    return path
+    entries = [
+        (each.name, each.status, each.headline or each.error or "", [path.name for path in each.paths])
+        for each in outcomes
+    ]
+    return index.write(destination.output / f"{INDEX}.html", entries, settings)
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _run_and_tidy(source: Source, stem: str, settings: Settings, destination: Destination, inputs: list[Path]) -> Outcome:
+def _run_and_tidy(
+    source: Source, stem: str, settings: Settings, destination: Destination, inputs: list[Path]
+) -> Outcome:
     outcome = run_one(source, stem, settings, destination, inputs)
     gc.collect()  # the command collects rarely, and a laid-out PDF leaves many cycles behind
     return outcome

@@ -121,7 +121,10 @@ def _difference(key: str, first: Rival, second: Rival, paired: bool, precision: 
     else:
         method = "mover"
         below, above = _combined(other, one, correlation), _combined(one, other, correlation)
-    test, p = _test(key, first, second, paired) or ("delong" if key == "auc" else "wald", significance.normal_p(value, variance))
+    test, p = _test(key, first, second, paired) or (
+        "delong" if key == "auc" else "wald",
+        significance.normal_p(value, variance),
+    )
     span = METRICS[key].limits[1] - METRICS[key].limits[0]
     return Difference(value, max(value - below, -span), min(value + above, span), p, p, method, test)
 
@@ -145,17 +148,25 @@ def _test(key: str, first: Rival, second: Rival, paired: bool) -> tuple[str, flo
     """A test made for proportions, where one applies."""
     one, other = first.evaluation.metrics[key], second.evaluation.metrics[key]
     if not paired:
-        return ("two-proportions", significance.two_proportions(one.effective, other.effective)) if one.denominator else None
+        return (
+            ("two-proportions", significance.two_proportions(one.effective, other.effective))
+            if one.denominator
+            else None
+        )
     rows = first.rows
     if key not in _MCNEMAR or rows.subject is not None or rows.weight is not None:
         return None
     counted = np.ones(len(rows.truth), bool) if _MCNEMAR[key] is None else rows.truth == _MCNEMAR[key]
     first_right, second_right = (counted & (rival.rows.labels == rows.truth) for rival in (first, second))
-    return "mcnemar", significance.mcnemar(rows.cases_in(first_right & ~second_right), rows.cases_in(second_right & ~first_right))
+    return "mcnemar", significance.mcnemar(
+        rows.cases_in(first_right & ~second_right), rows.cases_in(second_right & ~first_right)
+    )
 
 
 def lead_metric(found: list[Contrast], settings: Settings) -> str:
     """The goal's metric if one was chosen; otherwise the AUC, which does not depend on each model's threshold."""
-    by_goal = {"detect": ("sensitivity", "balanced_accuracy"), "confirm": ("ppv", "macro_ppv"), "balance": ()}[settings.goal]
+    by_goal = {"detect": ("sensitivity", "balanced_accuracy"), "confirm": ("ppv", "macro_ppv"), "balance": ()}[
+        settings.goal
+    ]
     preferred = (*by_goal, "auc", "macro_auc", "balanced_accuracy", "opa", "accuracy")
     return next(key for key in preferred if all(key in contrast.differences for contrast in found))

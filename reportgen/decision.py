@@ -48,7 +48,9 @@ def decide(rows: Predictions, settings: Settings) -> Decision:
     stages = stages_of(rows)
     present = [Stage.TEST] if stages is None else [Stage(stage) for stage in np.unique(stages)]
     if present[-1] == Stage.TRAINING:
-        raise InputError("every row is a training row, and those flatter a model. Pass --split none to use them anyway.")
+        raise InputError(
+            "every row is a training row, and those flatter a model. Pass --split none to use them anyway."
+        )
     cut, rankings = _choose_cut(rows, present, settings)
     if cut.source != "labels":
         labels = _labels(rows, cut)
@@ -87,7 +89,9 @@ def _determinate(rows: Predictions) -> Predictions:
 def _choose_cut(rows: Predictions, stages: list[Stage], settings: Settings) -> tuple[Cut, dict[int, Ranking]]:
     rule = settings.rule
     if rule and (rows.scores is None or rows.positive is None):
-        lacking = "a score column; name it with --score" if rows.scores is None else "two classes, one of them --positive"
+        lacking = (
+            "a score column; name it with --score" if rows.scores is None else "two classes, one of them --positive"
+        )
         raise InputError(f"--threshold needs {lacking}.")
     if rule is None and rows.predicted is not None:
         return Cut("labels"), {}
@@ -95,7 +99,9 @@ def _choose_cut(rows: Predictions, stages: list[Stage], settings: Settings) -> t
         return Cut("highest-score"), {}
     if rule and rule.name == "fixed":
         if rows.scale == "probability" and not 0 <= rule.value <= 1 and np.ptp(rows.scores) not in (0, 1):  # type: ignore[arg-type]
-            raise InputError(f"--threshold {rule.value:g} is outside 0 to 1, where the scores lie. For a percentage, add %.")
+            raise InputError(
+                f"--threshold {rule.value:g} is outside 0 to 1, where the scores lie. For a percentage, add %."
+            )
         return Cut("given", rule.value), {}
     if rule is None and rows.scale in DEFAULT_CUTS:
         return Cut("default", DEFAULT_CUTS[rows.scale]), {}
@@ -111,7 +117,9 @@ def _tune(rows: Predictions, stages: list[Stage], rule: ThresholdRule) -> tuple[
     assert chosen_on.scores is not None
     ranking = Ranking.of(chosen_on.scores, chosen_on.truth == 0, chosen_on.mass)
     if ranking.missing_class:
-        raise InputError("a threshold cannot be chosen on rows that lack one of the classes. Give --threshold a number.")
+        raise InputError(
+            "a threshold cannot be chosen on rows that lack one of the classes. Give --threshold a number."
+        )
     return Cut(source, best_threshold(ranking, rule), rule), {0: ranking} if source == "tuned" else {}
 
 

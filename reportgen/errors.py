@@ -1,5 +1,6 @@
 """Errors that reach the user as a message and an exit code, never as a traceback."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -36,3 +37,8 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     nearest = get_close_matches(name, known, n=1)
     hint = f" Did you mean {quote(nearest[0])}?" if nearest else ""
     return InputError(f"unknown {what} {quote(name)}.{hint} Choose from {listing(known, 20)}.")
+
+
+def without_data(message: str) -> str:
+    """An error as it may be mailed or published. Whatever `quote` wrapped may be someone's data, so it goes."""
+    return re.sub(r"""(?<!\w)('(\\.|[^'\\])*'|"(\\.|[^"\\])*")""", "‘…’", message.partition("\n")[0])

@@ -52,7 +52,12 @@ class Evaluation:
     @cached_property
     def confusions(self) -> list[tuple[str, str, float]]:
         """The errors as (truth, predicted, cases), commonest first."""
-        errors = [(truth, said, cases) for truth, row in self.matrix.items() for said, cases in row.items() if cases and said != truth]
+        errors = [
+            (truth, said, cases)
+            for truth, row in self.matrix.items()
+            for said, cases in row.items()
+            if cases and said != truth
+        ]
         return sorted(errors, key=lambda error: -error[2])
 
 
@@ -99,7 +104,9 @@ class Evaluator:
 
     def ranking(self, label: int = 0) -> Ranking:
         """Only a positive class's ranking is kept: one for every class would double the memory."""
-        ranking = self.rankings.get(label) or Ranking.of(self.scores_of(label), self.rows.truth == label, self.rows.mass)
+        ranking = self.rankings.get(label) or Ranking.of(
+            self.scores_of(label), self.rows.truth == label, self.rows.mass
+        )
         if self.rows.positive is not None:
             self.rankings[label] = ranking
         return ranking
@@ -107,7 +114,9 @@ class Evaluator:
     @cached_property
     def evaluation(self) -> Evaluation:
         rows = self.rows
-        per_class = self._class_tables.estimates(metrics.AGREEMENT_METRICS if self.settings.agreement else metrics.CLASS_METRICS)
+        per_class = self._class_tables.estimates(
+            metrics.AGREEMENT_METRICS if self.settings.agreement else metrics.CLASS_METRICS
+        )
         if self.scored:
             for label in range(1 if rows.positive is not None else len(rows.classes)):
                 per_class[label] |= self._score_estimates(label)
@@ -117,7 +126,9 @@ class Evaluator:
         if rows.positive is not None:
             overall |= self._at_prevalence(overall)
             per_class[1] |= {"auc": overall["auc"]} if self.scored else {}
-        cases = self.matrix.sum(axis=1) if rows.weight is None else np.bincount(rows.truth, rows.count, len(rows.classes))
+        cases = (
+            self.matrix.sum(axis=1) if rows.weight is None else np.bincount(rows.truth, rows.count, len(rows.classes))
+        )
         return Evaluation(
             Rows(rows.cases + sum(rows.excluded.values()), rows.cases, rows.excluded),
             self._named_matrix(),
@@ -225,7 +236,10 @@ class Evaluator:
         matrix = self.matrix if self.rows.weight is not None else self.matrix.astype(np.int64)
         # Small matrices are easier to use whole; large ones are nearly all empty cells.
         shown = [np.flatnonzero(row) if len(classes) > 30 else np.arange(len(classes)) for row in matrix]
-        return {label: dict(zip((classes[k] for k in kept), row[kept].tolist())) for label, row, kept in zip(classes, matrix, shown)}
+        return {
+            label: dict(zip((classes[k] for k in kept), row[kept].tolist()))
+            for label, row, kept in zip(classes, matrix, shown)
+        }
 
 
 def bounds_at(estimate: Estimate, level: float, stated: float) -> tuple[float, float]:

@@ -11,7 +11,14 @@ from .findings import Finding
 from .settings import SEVERITIES, Settings, parse_number
 from .stats.metrics import METRICS
 
-_COMPARISONS = {">=": operator.ge, "≥": operator.ge, "<=": operator.le, "≤": operator.le, ">": operator.gt, "<": operator.lt}
+_COMPARISONS = {
+    ">=": operator.ge,
+    "≥": operator.ge,
+    "<=": operator.le,
+    "≤": operator.le,
+    ">": operator.gt,
+    "<": operator.lt,
+}
 _SYNONYMS = {"recall": "sensitivity", "precision": "ppv"}
 _GRAMMAR = re.compile(
     r"(?P<metric>\w+) *(?:\[(?P<label>.+)\])?(?:\.(?P<bound>\w+))? *(?P<sign>>=|<=|[<>≥≤]) *"
@@ -57,7 +64,9 @@ class Gate:
         if bound not in ("value", "low", "high"):
             raise unknown("bound", bound, ("low", "high"))
         if limit > METRICS[metric].limits[1] == 1:
-            raise InputError(f"the gate {quote(rule)} has a limit above 1, where {metric} ends. For a percentage, add %.")
+            raise InputError(
+                f"the gate {quote(rule)} has a limit above 1, where {metric} ends. For a percentage, add %."
+            )
         return cls(rule, metric, parts["label"], bound, parts["sign"], limit, parts["column"])
 
     def apply(self, analysis: Analysis) -> Outcome:
@@ -65,7 +74,11 @@ class Gate:
         outcomes = [self._on(evaluation, label, where) for where, evaluation in self._scope(analysis).items()]
         direction = 1 if self.sign in (">=", "≥", ">") else -1
         nothing_to_check = Outcome(self.rule, False, reason="not-available")
-        return min(outcomes, key=lambda one: (one.passed, one.value is not None, direction * (one.value or 0)), default=nothing_to_check)
+        return min(
+            outcomes,
+            key=lambda one: (one.passed, one.value is not None, direction * (one.value or 0)),
+            default=nothing_to_check,
+        )
 
     def _scope(self, analysis: Analysis) -> dict[str | None, Evaluation]:
         if self.column is None:
@@ -88,7 +101,11 @@ class Gate:
 def check(analysis: Analysis, findings: list[Finding], settings: Settings) -> list[Outcome]:
     outcomes = [Gate.parse(rule).apply(analysis) for rule in settings.gate]
     if settings.fail_on:
-        severe = [finding.id for finding in findings if SEVERITIES.index(finding.severity) >= SEVERITIES.index(settings.fail_on)]
+        severe = [
+            finding.id
+            for finding in findings
+            if SEVERITIES.index(finding.severity) >= SEVERITIES.index(settings.fail_on)
+        ]
         outcomes.append(Outcome(f"fail-on {settings.fail_on}", not severe, where=", ".join(severe) or None))
     return outcomes
 

@@ -38,9 +38,13 @@ class Language:
         own = {path.stem: path for path in folder.glob("*.toml")} if folder else {}
         if code not in (*built_in_languages(), *own):
             raise unknown("language", code, sorted({*built_in_languages(), *own}))
-        words = _built_in(code if code in built_in_languages() else "en") | (_flatten(read_toml(own[code])) if code in own else {})
+        words = _built_in(code if code in built_in_languages() else "en") | (
+            _flatten(read_toml(own[code])) if code in own else {}
+        )
         if settings.agreement:
-            words |= {key.removeprefix("agreement."): text for key, text in words.items() if key.startswith("agreement.")}
+            words |= {
+                key.removeprefix("agreement."): text for key, text in words.items() if key.startswith("agreement.")
+            }
         return cls(code, words)
 
     def __call__(self, key: str, /, **values: Any) -> str:
@@ -49,7 +53,9 @@ class Language:
             for literal, name, code, _ in Formatter().parse(self.words[key]):
                 parts += [literal, "" if name is None else self._format(values[name], code or "", values)]
         except (KeyError, ValueError, TypeError) as error:
-            raise InputError(f"the wording {key!r} for language {self.code!r} is missing or faulty: {error!r}.") from None
+            raise InputError(
+                f"the wording {key!r} for language {self.code!r} is missing or faulty: {error!r}."
+            ) from None
         return printable("".join(parts))
 
     def say(self, note: Note, section: str) -> str:
@@ -60,7 +66,9 @@ class Language:
 
     def count(self, number: float) -> str:
         """Weighted totals need not be whole."""
-        return self.fixed(number, 0 if number >= 100 or abs(number - round(number)) < 1e-9 else _digits_to_show(number, 1))
+        return self.fixed(
+            number, 0 if number >= 100 or abs(number - round(number)) < 1e-9 else _digits_to_show(number, 1)
+        )
 
     def fixed(self, number: float, digits: int) -> str:
         text = f"{number:.2e}" if abs(number) >= 1e16 else f"{number:z,.{digits}f}"
@@ -73,11 +81,24 @@ class Language:
 
     def number(self, number: float, digits: int = 2) -> str:
         near = min(abs(number), abs(1 - number))
-        return self.fixed(number, 0 if abs(number) >= 1000 else 1 if abs(number) >= 10 else _digits_to_show(near, digits) if near > 1e-9 else digits)
+        return self.fixed(
+            number,
+            0
+            if abs(number) >= 1000
+            else 1
+            if abs(number) >= 10
+            else _digits_to_show(near, digits)
+            if near > 1e-9
+            else digits,
+        )
 
     def plain(self, number: float) -> str:
         """A threshold or a tick: no more digits than it has."""
         return f"{number:z.8g}".translate(self._marks)
+
+    def level(self, share: float) -> str:
+        """A percentage that is exact, such as a confidence level or a tick."""
+        return self.words["format.percent"].replace("{}", self.plain(100 * share))
 
     def metric_value(self, key: str, number: float | None, width: float = 0.1) -> str:
         """The narrower the interval, the more digits are worth showing."""
@@ -96,19 +117,22 @@ class Language:
             return ""
         return self("format.at-least", low=low) if estimate.high is None else self("format.range", low=low, high=high)
 
-    def difference(self, key: str, amount: float) -> str:
+    def difference(self, key: str, amount: float, with_unit: bool = True) -> str:
         in_points = METRICS[key.partition("[")[0]].percent
         size = abs(amount) * (100 if in_points else 1)
-        text = ("−" if amount < -1e-12 else "+" if amount > 1e-12 else "") + self.fixed(size, _digits_to_show(size, 1 if in_points else 3))
-        return self("format.points", amount=text) if in_points else text
+        text = ("−" if amount < -1e-12 else "+" if amount > 1e-12 else "") + self.fixed(
+            size, _digits_to_show(size, 1 if in_points else 3)
+        )
+        return self("format.points", amount=text) if in_points and with_unit else text
 
     def p_value(self, p: float) -> str:
         return "<\u00a0" + self.fixed(0.001, 3) if p < 0.001 else self.fixed(p, 3)
 
-    def metric_name(self, key: str) -> str:
+    def metric_name(self, key: str, form: str = "short") -> str:
+        """The `short` form fits in a sentence and the `label` heads a column."""
         name, _, label = key.partition("[")
-        short = self(f"metric.{name}.short")
-        return self("format.metric-of", metric=short, label=label[:-1]) if label else short
+        words = self(f"metric.{name}.{form}")
+        return self("format.metric-of", metric=words, label=label[:-1]) if label else words
 
     def listing(self, items: list[str]) -> str:
         if len(items) > MOST_LISTED:
@@ -136,7 +160,14 @@ class Language:
                 return self.difference(values.get("metric", "sensitivity"), value)
             case "p":
                 return ("p\u00a0" if value < 0.001 else "p\u00a0=\u00a0") + self.p_value(value)
-        formats = {"n": self.count, "pct": self.percent, "num": self.number, "plain": self.plain, "metric": self.metric_name, "": str}
+        formats = {
+            "n": self.count,
+            "pct": self.percent,
+            "num": self.number,
+            "plain": self.plain,
+            "metric": self.metric_name,
+            "": str,
+        }
         return formats[code](value)  # type: ignore[operator,no-any-return]
 
 
@@ -149,7 +180,11 @@ def _digits_to_show(distance: float, digits: int) -> int:
 
 @cache
 def built_in_languages() -> list[str]:
-    return sorted(path.name.removesuffix(".toml") for path in resources.files("reportgen.templates").iterdir() if path.name.endswith(".toml"))
+    return sorted(
+        path.name.removesuffix(".toml")
+        for path in resources.files("reportgen.templates").iterdir()
+        if path.name.endswith(".toml")
+    )
 
 
 @cache

@@ -21,7 +21,13 @@ _HEADLINES = {
         "balance": ("macro_f1", "mcc", "balanced_accuracy", "macro_ppv", "accuracy", "weighted_kappa", "macro_auc"),
     },
 }
-_HARMS_OF_IMBALANCE = {"accuracy-paradox", "class-never-predicted", "poor-threshold", "false-alarms-dominate", "average-hides-class"}
+_HARMS_OF_IMBALANCE = {
+    "accuracy-paradox",
+    "class-never-predicted",
+    "poor-threshold",
+    "false-alarms-dominate",
+    "average-hides-class",
+}
 
 
 @dataclass(frozen=True)
@@ -74,12 +80,23 @@ def verdict(result: Report | Comparison, t: Language) -> Verdict:
     if isinstance(result, Comparison):
         headline, *notes = result.experiment.recommendation if result.experiment else _comparison_notes(result)
         status = "neutral" if result.passed else "failed"
-        return Verdict(status, t.say(headline, "verdict") if result.passed else _failed(result, t), [t.say(note, "verdict") for note in notes])
-    sentences = [t.say(note, "verdict") for note in (_multiclass_notes if result.analysis.positive is None else _binary_notes)(result)]
+        return Verdict(
+            status,
+            t.say(headline, "verdict") if result.passed else _failed(result, t),
+            [t.say(note, "verdict") for note in notes],
+        )
+    sentences = [
+        t.say(note, "verdict")
+        for note in (_multiclass_notes if result.analysis.positive is None else _binary_notes)(result)
+    ]
     if not result.passed:
         return Verdict("failed", _failed(result, t), sentences)
     worst = next((finding for finding in result.findings if finding.severity != "note"), None)
-    return Verdict(worst.severity, tell(worst, t).title, sentences) if worst else Verdict("clear", t("verdict.clear"), sentences)
+    return (
+        Verdict(worst.severity, tell(worst, t).title, sentences)
+        if worst
+        else Verdict("clear", t("verdict.clear"), sentences)
+    )
 
 
 def natural_frequencies(report: Report) -> Note:
@@ -97,7 +114,10 @@ def natural_frequencies(report: Report) -> Note:
     counts = [round(share * base) for share in shares]
     counts[counts.index(max(counts))] += base - sum(counts)
     values = {"base": base, "label": classes[0], **dict(zip(names, counts))}
-    return Note("multiclass" if len(names) == 2 else "binary", values | {"positives": sum(counts[:2]), "negatives": sum(counts[2:])})
+    return Note(
+        "multiclass" if len(names) == 2 else "binary",
+        values | {"positives": sum(counts[:2]), "negatives": sum(counts[2:])},
+    )
 
 
 def precision_and_recall(report: Report) -> Note | None:
@@ -107,7 +127,10 @@ def precision_and_recall(report: Report) -> Note | None:
     if recall is None:
         return None
     names = {(True, True): "both", (True, False): "cautious", (False, True): "eager", (False, False): "neither"}
-    return Note("silent" if precision is None else names[precision >= HIGH, recall >= HIGH], {"precision": precision, "recall": recall, "high": HIGH})
+    return Note(
+        "silent" if precision is None else names[precision >= HIGH, recall >= HIGH],
+        {"precision": precision, "recall": recall, "high": HIGH},
+    )
 
 
 def imbalance_hurts(report: Report) -> bool:
@@ -125,7 +148,10 @@ def _binary_notes(report: Report) -> list[Note]:
     tp, fn, fp, tn = (evaluation.cell(truth, predicted) for truth in analysis.classes for predicted in analysis.classes)
     values = {"label": positive, "other": negative, "tp": tp, "fn": fn, "fp": fp, "tn": tn}
     values |= {"positives": tp + fn, "negatives": fp + tn, "called": tp + fp}
-    values |= {name: float(ratio(top, top + rest)) for name, top, rest in (("found", tp, fn), ("cleared", tn, fp), ("right", tp, fp))}
+    values |= {
+        name: float(ratio(top, top + rest))
+        for name, top, rest in (("found", tp, fn), ("cleared", tn, fp), ("right", tp, fp))
+    }
     finds = Note("no-positives" if not tp + fn else "finds-none" if not tp else "finds", values)
     calls = Note("calls" if tp + fp else "no-calls", values)
     clears = Note("clears" if fp + tn else "no-negatives", values)
@@ -142,23 +168,48 @@ def _multiclass_notes(report: Report) -> list[Note]:
     rates = {label: own[key] for label, own in evaluation.per_class.items() if own[key].value is not None}
     weakest = min(rates, key=lambda label: rates[label].value or 0)
     rate = rates[weakest]
-    notes = [Note("overall", {"right": overall.numerator, "cases": overall.denominator, "share": overall.value, "classes": len(evaluation.present)})]
+    notes = [
+        Note(
+            "overall",
+            {
+                "right": overall.numerator,
+                "cases": overall.denominator,
+                "share": overall.value,
+                "classes": len(evaluation.present),
+            },
+        )
+    ]
     if rate.value != 1:
-        notes.append(Note("least-trusted" if key == "ppv" else "weakest", {"label": weakest, "right": rate.numerator, "cases": rate.denominator, "share": rate.value}))
+        notes.append(
+            Note(
+                "least-trusted" if key == "ppv" else "weakest",
+                {"label": weakest, "right": rate.numerator, "cases": rate.denominator, "share": rate.value},
+            )
+        )
     return [*notes, Note("agreement") if agreement else _against_guessing(report)]
 
 
 def _against_guessing(report: Report) -> Note:
     evaluation = report.analysis.evaluation
-    values = {"accuracy": evaluation.value("accuracy"), "baseline": evaluation.value("no_information_rate"), "majority": report.analysis.majority}
-    return Note("paradox" if any(finding.id == "accuracy-paradox" for finding in report.findings) else "guessing", values)
+    values = {
+        "accuracy": evaluation.value("accuracy"),
+        "baseline": evaluation.value("no_information_rate"),
+        "majority": report.analysis.majority,
+    }
+    return Note(
+        "paradox" if any(finding.id == "accuracy-paradox" for finding in report.findings) else "guessing", values
+    )
 
 
 def _comparison_notes(comparison: Comparison) -> list[Note]:
     key, alpha = comparison.lead, 1 - comparison.settings.confidence
     scores = {name: model.analysis.evaluation.value(key) or 0 for name, model in comparison.models.items()}
     best = max(scores, key=scores.__getitem__)
-    against = {each.second if each.first == best else each.first: each for each in comparison.contrasts if best in (each.first, each.second)}
+    against = {
+        each.second if each.first == best else each.first: each
+        for each in comparison.contrasts
+        if best in (each.first, each.second)
+    }
     beaten = [name for name, contrast in against.items() if contrast.differences[key].p_holm < alpha]
     level = [name for name in against if name not in beaten]
     values = {"best": best, "metric": key, "value": scores[best], "beaten": beaten, "level": level}

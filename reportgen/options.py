@@ -26,7 +26,9 @@ def option(
     """`many` makes the option repeatable; `commas` also lets one value hold a comma list."""
     details = {"help": help, "kind": kind, "choices": choices, "metavar": metavar, "alias": alias}
     many = many or commas
-    return field(default=() if many and default is None else default, metadata=details | {"many": many, "commas": commas})
+    return field(
+        default=() if many and default is None else default, metadata=details | {"many": many, "commas": commas}
+    )
 
 
 def column(help: str, *, many: bool = False) -> Any:

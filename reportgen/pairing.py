@@ -15,17 +15,23 @@ Models = dict[str, Predictions]
 def models_in(sources: list[Source], settings: Settings) -> dict[str, tuple[Source, Settings]]:
     if len(sources) > 1:
         return {stem: (source, settings) for stem, source in zip(distinct_stems(sources), sources)}
-    scores, labels = (tuple(name for name in names if name != "none") for names in (settings.score, settings.prediction))
+    scores, labels = (
+        tuple(name for name in names if name != "none") for names in (settings.score, settings.prediction)
+    )
     if len(scores) == len(labels) > 1:
         columns = list(zip(scores, labels))
     else:
         columns = [*((score, "none") for score in scores), *(("none", label) for label in labels)]
     models = {}
     for score, label in columns:
-        own = replace(settings, score=(score,), prediction=(label,), score_of=settings.score_of if score != "none" else ())
+        own = replace(
+            settings, score=(score,), prediction=(label,), score_of=settings.score_of if score != "none" else ()
+        )
         models[label if score == "none" else score] = (sources[0], own)
     if len(models) < 2:
-        raise InputError("compare needs two models: give several files, or one file with several --score or --prediction columns.")
+        raise InputError(
+            "compare needs two models: give several files, or one file with several --score or --prediction columns."
+        )
     return models
 
 
@@ -47,7 +53,9 @@ def align(models: Models, *, by_id: bool, one_file: bool) -> tuple[Models, str]:
         return shared, "same-file" if one_file else "by-id" if by_id else "by-row"
     if by_id:
         differing = max(np.count_nonzero(truths[0] != truth) for truth in truths)
-        raise InputError(f"the files give different truths for {differing:,} of the same ids. They must describe the same cases.")
+        raise InputError(
+            f"the files give different truths for {differing:,} of the same ids. They must describe the same cases."
+        )
     return models, "unpaired"
 
 
@@ -76,7 +84,11 @@ def _with_shared_classes(models: Models) -> Models:
     shared = {}
     for name, rows in models.items():
         order = [places.get(label.casefold() if folded else label, -1) for label in rows.classes]
-        if -1 in order or (rows.positive is None) != (first.positive is None) or (rows.positive is not None and order[0] != 0):
+        if (
+            -1 in order
+            or (rows.positive is None) != (first.positive is None)
+            or (rows.positive is not None and order[0] != 0)
+        ):
             raise InputError(
                 f"the models differ in their classes or positive class: {quote(name)} has {listing(rows.classes)}, "
                 f"and another has {listing(first.classes)}. Use --rename and --positive to make them agree."
@@ -84,7 +96,9 @@ def _with_shared_classes(models: Models) -> Models:
         if order != list(range(len(first.classes))):
             lookup = np.array([*order, -1])
             predicted = None if rows.predicted is None else lookup[rows.predicted]
-            rows = replace(rows, truth=lookup[rows.truth], predicted=predicted, scores=_reordered(rows.scores, order, len(places)))
+            rows = replace(
+                rows, truth=lookup[rows.truth], predicted=predicted, scores=_reordered(rows.scores, order, len(places))
+            )
         shared[name] = replace(rows, classes=first.classes, positive=first.positive)
     return shared
 

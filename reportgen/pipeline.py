@@ -33,17 +33,41 @@ def make_report(source: Source, settings: Settings, history: History | None = No
         gates.Gate.parse(rule)  # before a long read, not after it
     with _naming(source):
         predictions, inputs = load(source, settings)
-        return report_on(source.name, decide(predictions, settings), Provenance.of("report", inputs, settings), settings, history, study)
+        return report_on(
+            source.name,
+            decide(predictions, settings),
+            Provenance.of("report", inputs, settings),
+            settings,
+            history,
+            study,
+        )
 
 
-def report_on(name: str, decision: Decision, provenance: Provenance, settings: Settings, history: History | None = None, study: Study | None = None) -> Report:
+def report_on(
+    name: str,
+    decision: Decision,
+    provenance: Provenance,
+    settings: Settings,
+    history: History | None = None,
+    study: Study | None = None,
+) -> Report:
     analysis = analyse(decision, settings)
     trend = trend_over_periods(decision, settings)
     if history:
         over_runs = history(analysis, provenance)
         trend = replace(trend, stale_since=over_runs.stale_since) if trend else over_runs
     found = findings.judge(findings.Facts(analysis, settings, trend))
-    return Report(name, settings, provenance, analysis, found, gates.check(analysis, found, settings), decision.headline.notes, trend, study)
+    return Report(
+        name,
+        settings,
+        provenance,
+        analysis,
+        found,
+        gates.check(analysis, found, settings),
+        decision.headline.notes,
+        trend,
+        study,
+    )
 
 
 def make_comparison(sources: list[Source], settings: Settings) -> Comparison:
@@ -55,19 +79,35 @@ def make_comparison(sources: list[Source], settings: Settings) -> Comparison:
             models[name], inputs[name] = load(source, own, keep_rows=True)
     models, pairing = align(models, by_id=bool(settings.id), one_file=len(sources) == 1)
     decisions = {name: decide(rows, settings) for name, rows in models.items()}
-    reports = {name: report_on(name, decisions[name], Provenance.of("compare", inputs[name], settings), settings) for name in models}
+    reports = {
+        name: report_on(name, decisions[name], Provenance.of("compare", inputs[name], settings), settings)
+        for name in models
+    }
     every_input = list(dict.fromkeys(each for own in inputs.values() for each in own))
     rivals = _rivals(decisions, reports, pairing != "unpaired", settings)
     found = contrasts(list(combinations(rivals, 2)), pairing != "unpaired", settings)
     name = ", ".join(source.name for source in sources)
-    return Comparison(name, settings, Provenance.of("compare", every_input, settings), reports, found, lead_metric(found, settings), pairing)
+    return Comparison(
+        name,
+        settings,
+        Provenance.of("compare", every_input, settings),
+        reports,
+        found,
+        lead_metric(found, settings),
+        pairing,
+    )
 
 
 def load(source: Source, settings: Settings, *, keep_rows: bool = False) -> tuple[Predictions, list[Input]]:
     files = [source, *([Source.of(settings.truth_file)] if settings.truth_file else [])]
 
     def stamps() -> list[tuple[int, int]]:
-        return [(stat.st_size, stat.st_mtime_ns) for each in files for path in each.files if path.exists() and (stat := path.stat())]
+        return [
+            (stat.st_size, stat.st_mtime_ns)
+            for each in files
+            for path in each.files
+            if path.exists() and (stat := path.stat())
+        ]
 
     before = stamps()
     # Hashing releases the interpreter, so it runs beside the read at no cost.
@@ -76,14 +116,24 @@ def load(source: Source, settings: Settings, *, keep_rows: bool = False) -> tupl
         predictions = read(source, settings, keep_rows=keep_rows)
     if stamps() != before:
         raise InputError("it changed while it was being read. Run again once it is written.")
-    return predictions, [Input(each.name, digest.result() if each.path else _fingerprint(predictions)) for each, digest in zip(files, digests)]
+    return predictions, [
+        Input(each.name, digest.result() if each.path else _fingerprint(predictions))
+        for each, digest in zip(files, digests)
+    ]
 
 
-def _rivals(decisions: dict[str, Decision], reports: dict[str, Report], paired: bool, settings: Settings) -> list[Rival]:
+def _rivals(
+    decisions: dict[str, Decision], reports: dict[str, Report], paired: bool, settings: Settings
+) -> list[Rival]:
     """A case that is indeterminate for one model is left out of every difference."""
     rows = {name: decision.headline for name, decision in decisions.items()}
     shared = align(rows, by_id=True, one_file=True)[0] if paired else rows
-    evaluations = {name: reports[name].analysis.evaluation if shared[name].cases == rows[name].cases else evaluate(shared[name], settings) for name in rows}
+    evaluations = {
+        name: reports[name].analysis.evaluation
+        if shared[name].cases == rows[name].cases
+        else evaluate(shared[name], settings)
+        for name in rows
+    }
     return [Rival(name, shared[name], evaluations[name], precision_of(settings)) for name in rows]
 
 

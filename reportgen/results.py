@@ -89,4 +89,6 @@ def now() -> datetime:
 @cache
 def _versions() -> dict[str, str]:
     libraries = ("numpy", "scipy", "pyarrow", "matplotlib", "weasyprint")
-    return {"reportgen": VERSION, "python": platform.python_version()} | {name: metadata.version(name) for name in libraries}
+    return {"reportgen": VERSION, "python": platform.python_version()} | {
+        name: metadata.version(name) for name in libraries
+    }

@@ -104,10 +104,16 @@ class Settings:
     fail_on: str | None = option("Exit 3 on a finding this severe.", choices=SEVERITIES[1:])
 
     def __post_init__(self) -> None:
-        for name, least, most in (("confidence", 0.5, 0.9999), ("prevalence", 1e-9, 1 - 1e-9), ("interval_width", 1e-4, 0.9)):
+        for name, least, most in (
+            ("confidence", 0.5, 0.9999),
+            ("prevalence", 1e-9, 1 - 1e-9),
+            ("interval_width", 1e-4, 0.9),
+        ):
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
-                raise InputError(f"--{name.replace('_', '-')} must be a share from {least:g} to {most:g}, not {value:g}.")
+                raise InputError(
+                    f"--{name.replace('_', '-')} must be a share from {least:g} to {most:g}, not {value:g}."
+                )
         for pair in self.rename:
             if "=" not in pair:
                 raise InputError(f"--rename takes OLD=NEW, not {quote(pair)}.")
@@ -123,11 +129,11 @@ class Settings:
     def rule(self) -> ThresholdRule | None:
         return None if self.threshold is None else ThresholdRule.parse(self.threshold)
 
-    def as_arguments(self) -> list[str]:
+    def as_arguments(self, stored: bool = False) -> list[str]:
         """The options that differ from the defaults, as they would be typed."""
-        arguments = []
+        arguments, values = [], self.stored() if stored else vars(self)
         for spec in fields(self):
-            value, name = getattr(self, spec.name), "--" + spec.name.replace("_", "-")
+            value, name = values[spec.name], "--" + spec.name.replace("_", "-")
             for item in () if value == spec.default else value if isinstance(value, tuple) else (value,):
                 arguments += [name] if item is True else [name, str(item)]
         return arguments

@@ -35,7 +35,11 @@ class Study:
     def load(cls, path: Path) -> "Study":
         given = read_toml(path)
         try:
-            return build(cls, given["study"] if list(given) == ["study"] and isinstance(given["study"], dict) else given, path.parent)
+            return build(
+                cls,
+                given["study"] if list(given) == ["study"] and isinstance(given["study"], dict) else given,
+                path.parent,
+            )
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
@@ -51,7 +55,9 @@ class Study:
             return None
         kind = _IMAGES.get(self.logo.suffix.lower())
         if kind is None or not self.logo.is_file() or self.logo.stat().st_size > LARGEST_LOGO:
-            raise InputError(f"the logo {self.logo} must be a PNG, JPEG or SVG file of at most {LARGEST_LOGO >> 20} MB.")
+            raise InputError(
+                f"the logo {self.logo} must be a PNG, JPEG or SVG file of at most {LARGEST_LOGO >> 20} MB."
+            )
         return f"data:{kind};base64,{base64.b64encode(self.logo.read_bytes()).decode()}"
 
 
@@ -85,4 +91,8 @@ def answer_to(checklist: str, item: str, study: Study, sections: list[str]) -> t
     if place in sections:
         return status, place
     # The tool cannot judge the authors' prose, so it says only that they wrote some.
-    return ("stated" if status == "answered" else status, "study") if place and getattr(study, place, None) else ("author", None)
+    return (
+        ("stated" if status == "answered" else status, "study")
+        if place and getattr(study, place, None)
+        else ("author", None)
+    )

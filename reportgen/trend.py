@@ -4,15 +4,26 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .analysis import shown_groups
 from .decision import Cut, Decision
 from .evaluation import Estimates, Evaluation, Evaluator
+from .parts import shown_groups
 from .settings import Settings
 from .stats import significance
 from .stats.curves import Sketch
 from .stats.estimate import Estimate
 
-TRACKED = ("sensitivity", "specificity", "ppv", "ppa", "npa", "accuracy", "opa", "balanced_accuracy", "auc", "macro_auc")
+TRACKED = (
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "ppa",
+    "npa",
+    "accuracy",
+    "opa",
+    "balanced_accuracy",
+    "auc",
+    "macro_auc",
+)
 POPULATION = ("prevalence", "positive_rate")
 FREE_OF_THRESHOLD = ("auc", "macro_auc", "prevalence")
 RECENT = 12
@@ -87,7 +98,9 @@ def trend_of(unit: str, earlier: list[Point], latest: Point) -> Trend:
             recent = _change(before[-RECENT:], estimate)
             # A population may move on for good. Performance is also held to its whole past, to catch a slow decay.
             moves_on = key.partition("[")[0] in POPULATION
-            changes[key] = recent if moves_on else max(recent, _change(before, estimate), key=lambda change: change.before)
+            changes[key] = (
+                recent if moves_on else max(recent, _change(before, estimate), key=lambda change: change.before)
+            )
     return Trend(
         unit,
         [*comparable, latest],
@@ -106,7 +119,9 @@ def trend_over_periods(decision: Decision, settings: Settings) -> Trend | None:
     points = []
     for name, group in groups.items():
         evaluator = Evaluator(replace(group, scale="other"), settings)  # a trend needs no calibration
-        sketch = Sketch.of(evaluator.ranking(), group.cases) if evaluator.scored and group.positive is not None else None
+        sketch = (
+            Sketch.of(evaluator.ranking(), group.cases) if evaluator.scored and group.positive is not None else None
+        )
         points.append(Point.of(name, evaluator.evaluation, rows.positive, decision.cut, sketch))
     unit = "week" if "W" in rows.period.names[0] else "month" if len(rows.period.names[0]) == len("2026-01") else "day"
     return replace(trend_of(unit, points[:-1], points[-1]) if points else Trend(unit, []), masked=masked)
@@ -120,7 +135,9 @@ def _change(before: list[Estimate], now: Estimate) -> Change:
     assert now.value is not None
     if now.denominator:
         hits, trials = map(sum, zip(*(estimate.effective for estimate in before)))
-        return Change(hits / trials, now.value, significance.two_proportions((hits, trials), now.effective), len(before))
+        return Change(
+            hits / trials, now.value, significance.two_proportions((hits, trials), now.effective), len(before)
+        )
     # The report's interval is the safer measure of spread: DeLong's error collapses with few cases.
     values, lows, highs = np.array([(estimate.value, estimate.low, estimate.high) for estimate in before]).T
     mean = float(values.mean())
@@ -139,7 +156,9 @@ def _score_shift(earlier: list[Point], latest: Point) -> Change | None:
     cases = sum(weight for _, weight in sketched)
     least, most = sum(sketch.bounds_at(edges) * weight for sketch, weight in sketched) / cases  # type: ignore[misc]
     distance = float(np.maximum(below - most, least - below).max(initial=0))
-    return Change(0.0, distance, significance.kolmogorov_smirnov(distance, cases, _independent_cases(latest)), len(sketched))
+    return Change(
+        0.0, distance, significance.kolmogorov_smirnov(distance, cases, _independent_cases(latest)), len(sketched)
+    )
 
 
 def _independent_cases(point: Point) -> float:

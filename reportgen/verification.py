@@ -27,7 +27,11 @@ def verify(report: Path, sources: list[Source], truth_file: Path | None = None) 
     stored = load_report(report)
     try:
         provenance = stored["provenance"]
-        command, given, inputs = provenance["command"], provenance["settings"], [each["sha256"] for each in provenance["inputs"]]
+        command, given, inputs = (
+            provenance["command"],
+            provenance["settings"],
+            [each["sha256"] for each in provenance["inputs"]],
+        )
         settings = build(Settings, {key: value for key, value in given.items() if key not in _SHAPE_ONLY})
     except (KeyError, TypeError, AttributeError):
         raise InputError(f"{report} is not a reportgen report: it has no provenance.") from None
@@ -43,7 +47,11 @@ def verify(report: Path, sources: list[Source], truth_file: Path | None = None) 
     changed = [each.typed for each in files if sha256_of(each.files) not in inputs]
     if changed:
         return [f"{name} is not the input that the report was made from: its SHA-256 differs." for name in changed]
-    result = make_comparison(_as_named(sources, provenance), settings) if command == "compare" else make_report(sources[0], settings)
+    result = (
+        make_comparison(_as_named(sources, provenance), settings)
+        if command == "compare"
+        else make_report(sources[0], settings)
+    )
     fresh = json.loads(json.dumps(as_data(result, Language.of(settings))))
     return list(_differences(_without_history(stored), _without_history(fresh), ""))
 
@@ -75,7 +83,11 @@ def _attachment(path: Path) -> bytes:
 def _as_named(sources: list[Source], provenance: dict[str, Any]) -> list[Source]:
     """Models are named after their files, which may since have been renamed or be given in another order."""
     by_hash = {sha256_of(source.files): source for source in sources}
-    return [replace(by_hash[each["sha256"]], name=each["name"]) for each in provenance["inputs"] if each["sha256"] in by_hash and each["name"] != provenance["settings"].get("truth_file")]
+    return [
+        replace(by_hash[each["sha256"]], name=each["name"])
+        for each in provenance["inputs"]
+        if each["sha256"] in by_hash and each["name"] != provenance["settings"].get("truth_file")
+    ]
 
 
 def _without_history(report: dict[str, Any]) -> dict[str, Any]:
@@ -99,5 +111,9 @@ def _differences(stored: Any, fresh: Any, path: str) -> Iterator[str]:
     elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
         for index, pair in enumerate(zip(stored, fresh)):
             yield from _differences(*pair, f"{path}/{index}")
-    elif not (math.isclose(stored, fresh, rel_tol=1e-9, abs_tol=1e-12) if {type(stored), type(fresh)} in ({float}, {int, float}) else stored == fresh):
+    elif not (
+        math.isclose(stored, fresh, rel_tol=1e-9, abs_tol=1e-12)
+        if {type(stored), type(fresh)} in ({float}, {int, float})
+        else stored == fresh
+    ):
         yield f"{path[1:]} is {quote(stored)} in the report, but {quote(fresh)} when recomputed."

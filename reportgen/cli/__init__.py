@@ -60,7 +60,9 @@ def report(inputs: tuple[str, ...], quiet: bool, **options: Any) -> None:
                 outcome = batch.run_one(sources[0], sources[0].stem, settings, destination, sources[0].files)
             finish([outcome], quiet=quiet)
         jobs = batch.run_many(sources, settings, destination)
-        with click.progressbar(jobs, len(sources), "Reports", file=sys.stderr, hidden=quiet or not sys.stderr.isatty()) as bar:
+        with click.progressbar(
+            jobs, len(sources), "Reports", file=sys.stderr, hidden=quiet or not sys.stderr.isatty()
+        ) as bar:
             outcomes = [outcome for _, outcome in sorted(bar, key=lambda done: done[0])]
     index = batch.write_index(outcomes, settings, destination)
     if not quiet:
@@ -88,7 +90,9 @@ def compare(inputs: tuple[str, ...], quiet: bool, **options: Any) -> None:
 
         stem = f"{sources[0].stem}-comparison" if len(sources) == 1 else "comparison"
         files = [path for source in sources for path in source.files]
-        outcome = batch.guarded(stem, lambda: batch.deliver(Document(make_comparison(sources, settings)), stem, destination, files))
+        outcome = batch.guarded(
+            stem, lambda: batch.deliver(Document(make_comparison(sources, settings)), stem, destination, files)
+        )
     finish([outcome], quiet=quiet)
 
 
@@ -156,7 +160,9 @@ def experiment(data: str, quiet: bool, **options: Any) -> None:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in ("sklearn", "imblearn", "joblib"):
             raise
-        raise ReportgenError("experiment needs its extra. In reportgen's folder, run: pip install '.[experiment]'") from None
+        raise ReportgenError(
+            "experiment needs its extra. In reportgen's folder, run: pip install '.[experiment]'"
+        ) from None
     with expanded((data,)) as sources:
         outcome = batch.guarded(data, lambda: run(sources[0], plan, settings, destination, quiet=quiet))
     finish([outcome], quiet=quiet)

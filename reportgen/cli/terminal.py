@@ -19,7 +19,9 @@ PATIENCE = 1.5
 def finish(outcomes: list[Outcome], *, quiet: bool, brief: bool = False) -> NoReturn:
     for outcome in outcomes:
         if outcome.headline and not quiet:
-            click.echo(f"{_shown(outcome.name)}: " + click.style(outcome.headline, fg=_COLOURS.get(outcome.status), bold=True))
+            click.echo(
+                f"{_shown(outcome.name)}: " + click.style(outcome.headline, fg=_COLOURS.get(outcome.status), bold=True)
+            )
             for line in () if brief else outcome.lines:
                 click.echo(textwrap.fill(_shown(line), 100, initial_indent="  ", subsequent_indent="  "))
             for path in () if brief else outcome.paths:

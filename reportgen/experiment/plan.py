@@ -8,7 +8,17 @@ from ..errors import InputError, quote, unknown
 from ..options import column, option
 from ..settings import parse_number
 
-MODELS = ("svm-linear", "svm-poly", "svm-rbf", "logistic", "bagging", "forest", "balanced-forest", "adaboost", "boosting")
+MODELS = (
+    "svm-linear",
+    "svm-poly",
+    "svm-rbf",
+    "logistic",
+    "bagging",
+    "forest",
+    "balanced-forest",
+    "adaboost",
+    "boosting",
+)
 REMEDIES = ("none", "threshold", "weights", "oversample", "smote", "adasyn", "undersample", "tomek")
 PARAMETERS = ("cost", "gamma", "degree", "c", "trees")
 SHARED_OPTIONS = (
@@ -25,7 +35,9 @@ class Plan:
     model: tuple[str, ...] = option("Models to try.", ("logistic", "boosting"), choices=MODELS, commas=True)
     remedy: tuple[str, ...] = option("Remedies to try.", REMEDIES, choices=REMEDIES, commas=True, metavar="NAME")
     multiclass: str = option("How an SVM handles more than two classes.", "ovo", choices=("ovo", "ova", "dag"))
-    param: tuple[str, ...] = option("A value or a grid for cost, gamma, degree, c or trees.", many=True, metavar="NAME=1,10")
+    param: tuple[str, ...] = option(
+        "A value or a grid for cost, gamma, degree, c or trees.", many=True, metavar="NAME=1,10"
+    )
     folds: int = option("Folds of the cross-validation.", 5, kind=int, metavar="K")
     seed: int = option("Seed of every random choice.", 0, kind=int, metavar="N")
 
@@ -44,8 +56,14 @@ class Plan:
                 raise unknown("parameter", name, PARAMETERS)
             values = [parse_number(item) for item in listed.split(",")]
             whole = name in ("degree", "trees")
-            usable = [value for value in values if value is not None and (value > 0 or (name == "c" and value == 0)) and not (whole and value % 1)]
+            usable = [
+                value
+                for value in values
+                if value is not None and (value > 0 or (name == "c" and value == 0)) and not (whole and value % 1)
+            ]
             if len(usable) < len(values):
-                raise InputError(f"--param {quote(text)} needs {'whole ' * whole}numbers above zero, as in {name}=1,10.")
+                raise InputError(
+                    f"--param {quote(text)} needs {'whole ' * whole}numbers above zero, as in {name}=1,10."
+                )
             grids[name] = tuple(dict.fromkeys(usable))
         return grids

@@ -80,7 +80,16 @@ class Canvas:
 
     def stroke(self, x: Any, y: Any, colour: str, width: float = 0.6, style: str = "solid") -> None:
         """A NaN lifts the pen, so one call can draw many separate strokes."""
-        self._add(Line2D(np.round(x, 1), np.round(y, 1), color=colour, linewidth=width, linestyle=DASHES[style], solid_capstyle="butt"))
+        self._add(
+            Line2D(
+                np.round(x, 1),
+                np.round(y, 1),
+                color=colour,
+                linewidth=width,
+                linestyle=DASHES[style],
+                solid_capstyle="butt",
+            )
+        )
 
     def segments(self, ends: Sequence[tuple[float, float, float, float]], colour: str, width: float = 0.6) -> None:
         if len(ends):
@@ -93,16 +102,49 @@ class Canvas:
 
     def dots(self, x: Any, y: Any, colour: str, size: float = 4.5, marker: str = "o", *, hollow: bool = False) -> None:
         face = "none" if hollow else colour
-        self._add(Line2D(np.round(np.atleast_1d(x), 1), np.round(np.atleast_1d(y), 1), linestyle="", marker=marker, markersize=size, color=colour, markerfacecolor=face, markeredgewidth=0.7))
+        self._add(
+            Line2D(
+                np.round(np.atleast_1d(x), 1),
+                np.round(np.atleast_1d(y), 1),
+                linestyle="",
+                marker=marker,
+                markersize=size,
+                color=colour,
+                markerfacecolor=face,
+                markeredgewidth=0.7,
+            )
+        )
 
-    def text(self, x: float, y: float, lines: str | list[str], size: float = 8, *, align: str = "center", colour: str = INK, bold: bool = False, upright: bool = True) -> None:
+    def text(
+        self,
+        x: float,
+        y: float,
+        lines: str | list[str],
+        size: float = 8,
+        *,
+        align: str = "center",
+        colour: str = INK,
+        bold: bool = False,
+        upright: bool = True,
+    ) -> None:
         """Centred on `y`, or on `x` when turned. Each line is anchored alone, so it stays aligned in any font."""
         lines = [lines] if isinstance(lines, str) else lines
         for index, line in enumerate(lines):
             drop = ((index - (len(lines) - 1) / 2) * 1.15 + 0.35) * size
             place = (x, y - drop) if upright else (x + drop, y)
             weight = "bold" if bold else "normal"
-            self.figure.text(*place, printable(line), transform=None, size=size, ha=align, va="baseline", color=colour, weight=weight, rotation=0 if upright else 90, rotation_mode="anchor")
+            self.figure.text(
+                *place,
+                printable(line),
+                transform=None,
+                size=size,
+                ha=align,
+                va="baseline",
+                color=colour,
+                weight=weight,
+                rotation=0 if upright else 90,
+                rotation_mode="anchor",
+            )
 
     def finish(self, name: str, **values: Any) -> Drawing:
         file = io.StringIO()
@@ -110,8 +152,16 @@ class Canvas:
         svg = file.getvalue()
         # Matplotlib wraps every artist in a group, and each group costs time in the PDF.
         svg = re.sub(r'<g id="[^"]*">\s*(<(?:text[^<]*</text|path[^<>]*/)>)\s*</g>', r"\1", svg[svg.index("<svg") :])
-        svg = re.sub(r"<defs>\s*<style.*?</style>\s*</defs>", "", svg, count=1, flags=re.DOTALL).replace("<svg ", '<svg stroke-linejoin="round" ', 1)
-        return Drawing(name, "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode(), self.width, self.legend, values)
+        svg = re.sub(r"<defs>\s*<style.*?</style>\s*</defs>", "", svg, count=1, flags=re.DOTALL).replace(
+            "<svg ", '<svg stroke-linejoin="round" ', 1
+        )
+        return Drawing(
+            name,
+            "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode(),
+            self.width,
+            self.legend,
+            values,
+        )
 
     def _add(self, artist: Any) -> None:
         artist.set_transform(matplotlib.transforms.IdentityTransform())
@@ -120,7 +170,10 @@ class Canvas:
 
 def breadth(text: str) -> float:
     """Roughly the text's width in ems, in the widest font that may be used."""
-    return sum(1.0 if unicodedata.east_asian_width(char) in "WF" or char in "MWmw@%" else 0.74 if char.isupper() else 0.6 for char in text)
+    return sum(
+        1.0 if unicodedata.east_asian_width(char) in "WF" or char in "MWmw@%" else 0.74 if char.isupper() else 0.6
+        for char in text
+    )
 
 
 def wrapped(label: str, ems: float, most_lines: int) -> list[str]:

@@ -1,7 +1,5 @@
 """Figures of scores. Each takes one or more named curves, so it serves one model, its classes, or rival models."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..analysis import Analysis
@@ -32,19 +30,34 @@ def overlaid(named: Named, t: Language, suffix: str) -> list[Drawing]:
     for index, (name, curves) in enumerate(named.items()):
         roc.line(curves["roc"]["fpr"], curves["roc"]["tpr"], series_key(name, index))
         precision.line(*_steps(curves["precision_recall"]), series_key(name, index))
-    drawings = [roc.finish(f"roc{suffix}", shown=len(named)), precision.finish(f"precision-recall{suffix}", shown=len(named))]
-    return drawings + ([_calibration(named, t, suffix)] if any("calibration" in curves for curves in named.values()) else [])
+    drawings = [
+        roc.finish(f"roc{suffix}", shown=len(named)),
+        precision.finish(f"precision-recall{suffix}", shown=len(named)),
+    ]
+    return drawings + (
+        [_calibration(named, t, suffix)] if any("calibration" in curves for curves in named.values()) else []
+    )
 
 
 def decision(named: Named, t: Language, threshold: float | None = None) -> Drawing:
     first = next(iter(named.values()))["decision"]
-    top = max(float(first["treat_all"][0]), *(float(curves["decision"]["model"].max()) for curves in named.values()), 1e-4) * 1.15
-    plot = Plot(share_axis(t, "risk-threshold", most=first["threshold"][-1]), Axis.over(t("axis.net-benefit"), -top / 5, top, t.plain))
+    top = (
+        max(
+            float(first["treat_all"][0]), *(float(curves["decision"]["model"].max()) for curves in named.values()), 1e-4
+        )
+        * 1.15
+    )
+    plot = Plot(
+        share_axis(t, "risk-threshold", most=first["threshold"][-1]),
+        Axis.over(t("axis.net-benefit"), -top / 5, top, t.plain),
+    )
     above = first["treat_all"] > -top / 2
     plot.line(first["threshold"][above], first["treat_all"][above], Key(t("legend.treat-all"), MUTED, "dashed"), 1)
     plot.line([0, 1], [0, 0], Key(t("legend.treat-none"), MUTED, "dotted"), 1)
     for index, (name, curves) in enumerate(named.items()):
-        _with_band(plot, curves["decision"], "threshold", "model", series_key(name, index), t if len(named) == 1 else None)
+        _with_band(
+            plot, curves["decision"], "threshold", "model", series_key(name, index), t if len(named) == 1 else None
+        )
     _mark_threshold(plot, threshold, t)
     return plot.finish("decision")
 
@@ -58,7 +71,10 @@ def predictive_values(analysis: Analysis, stated: float, t: Language) -> Drawing
     plot = Plot(share_axis(t, "prevalence", most=most), share_axis(t, "predictive-value"))
     for index, (key, source) in enumerate((("ppv", "lr_positive"), ("npv", "lr_negative"))):
         likelihood = metrics[source]
-        after = {name: after_test(before, np.inf if (value := getattr(likelihood, name)) is None else value) for name in ("value", "low", "high")}
+        after = {
+            name: after_test(before, np.inf if (value := getattr(likelihood, name)) is None else value)
+            for name in ("value", "low", "high")
+        }
         curve = {name: values if key == "ppv" else 1 - values for name, values in after.items()} | {"before": before}
         _with_band(plot, curve, "before", "value", series_key(t(f"metric.{key}.name"), index), t)
     plot.line([stated, stated], [0, 1], Key(t("legend.stated-prevalence"), INK, "dotted"), 1)
@@ -66,11 +82,7 @@ def predictive_values(analysis: Analysis, stated: float, t: Language) -> Drawing
 
 
 def share_axis(t: Language, title: str, most: float = 1.0) -> Axis:
-    return Axis.over(t(f"axis.{title}"), 0, most, percent_label(t))
-
-
-def percent_label(t: Language) -> Callable[[float], str]:
-    return lambda share: t.words["format.percent"].replace("{}", t.plain(100 * share))
+    return Axis.over(t(f"axis.{title}"), 0, most, t.level)
 
 
 def _roc_plot(t: Language) -> Plot:
@@ -89,7 +101,9 @@ def _roc(analysis: Analysis, t: Language) -> Drawing:
     lower = np.append(0, curve["fpr_high"]), np.append(0, curve["tpr_low"])
     plot.band(upper, lower, Key(t("legend.band"), BLUE, "area"))
     plot.line(curve["fpr"], curve["tpr"], Key(t("legend.model"), BLUE))
-    plot.points(evaluation.value("fpr"), evaluation.value("sensitivity"), Key(t("legend.operating-point"), ORANGE, "dot"))
+    plot.points(
+        evaluation.value("fpr"), evaluation.value("sensitivity"), Key(t("legend.operating-point"), ORANGE, "dot")
+    )
     return plot.finish("roc", metric="auc", value=evaluation.value("auc"))
 
 
@@ -99,8 +113,15 @@ def _precision_recall(analysis: Analysis, t: Language) -> Drawing:
     plot.line([0, 1], [prevalence, prevalence], Key(t("legend.prevalence"), MUTED, "dotted"), 0.8)
     plot.line(*_steps(analysis.curves["precision_recall"]), Key(t("legend.model"), BLUE))
     if evaluation.value("ppv") is not None:
-        plot.points(evaluation.value("sensitivity"), evaluation.value("ppv"), Key(t("legend.operating-point"), ORANGE, "dot"))
-    return plot.finish("precision-recall", metric="average_precision", value=evaluation.value("average_precision"), prevalence=prevalence)
+        plot.points(
+            evaluation.value("sensitivity"), evaluation.value("ppv"), Key(t("legend.operating-point"), ORANGE, "dot")
+        )
+    return plot.finish(
+        "precision-recall",
+        metric="average_precision",
+        value=evaluation.value("average_precision"),
+        prevalence=prevalence,
+    )
 
 
 def _steps(curve: Curve) -> tuple[np.ndarray, np.ndarray]:
@@ -118,7 +139,9 @@ def _distribution(analysis: Analysis, t: Language) -> Drawing:
     tallest = max(curve["positives"].max(), curve["negatives"].max())
     plot = Plot(_score_axis(analysis, t), share_axis(t, "class-share", most=min(tallest * 1.1, 1)))
     x = np.repeat(curve["edges"], 2)
-    for label, name, colour, style in zip(analysis.classes, ("positives", "negatives"), (ORANGE, BLUE), ("solid", "dashed")):
+    for label, name, colour, style in zip(
+        analysis.classes, ("positives", "negatives"), (ORANGE, BLUE), ("solid", "dashed")
+    ):
         y = np.concatenate([[0], np.repeat(curve[name], 2), [0]])
         plot.band((x, y), ([], []), Key("", colour))
         plot.line(x, y, Key(t("legend.truly", label=label), colour, style), 1)
@@ -131,24 +154,45 @@ def _thresholds(analysis: Analysis, t: Language) -> Drawing:
     axis = _score_axis(analysis, t)
     plot = Plot(Axis(t("axis.threshold"), axis.least, axis.most, axis.ticks), share_axis(t, "value"))
     for index, key in enumerate(("sensitivity", "specificity", "ppv", "f1")):
-        plot.line(curve["threshold"], curve[key], series_key(t(f"metric.{key}.label"), index), 1.4 if index < 3 else 0.7)
+        plot.line(
+            curve["threshold"], curve[key], series_key(t(f"metric.{key}.label"), index), 1.4 if index < 3 else 0.7
+        )
     _mark_threshold(plot, analysis.cut.position, t)
     return plot.finish("thresholds")
 
 
 def _calibration(named: Named, t: Language, suffix: str) -> Drawing:
-    most = min(1.0, 1.1 * max(max(curve["predicted"][-1], curve["observed"].max()) for each in named.values() if (curve := each.get("calibration"))))
+    most = min(
+        1.0,
+        1.1
+        * max(
+            max(curve["predicted"][-1], curve["observed"].max())
+            for each in named.values()
+            if (curve := each.get("calibration"))
+        ),
+    )
     plot = Plot(share_axis(t, "predicted-risk", most), share_axis(t, "observed-risk", most))
     plot.line([0, most], [0, most], Key(t("legend.ideal"), MUTED, "dotted"), 0.8)
     for index, (name, curves) in enumerate(named.items()):
         if "calibration" in curves:
-            _with_band(plot, curves["calibration"], "predicted", "observed", series_key(name or t("legend.model"), index), t if len(named) <= 4 else None)
+            _with_band(
+                plot,
+                curves["calibration"],
+                "predicted",
+                "observed",
+                series_key(name or t("legend.model"), index),
+                t if len(named) <= 4 else None,
+            )
     return plot.finish(f"calibration{suffix}")
 
 
 def _with_band(plot: Plot, curve: Curve, x: str, y: str, key: Key, t: Language | None) -> None:
     if t:
-        plot.band((curve[x], curve["high"]), (curve[x], curve["low"]), Key(t("legend.band") if key.colour == BLUE else "", key.colour, "area"))
+        plot.band(
+            (curve[x], curve["high"]),
+            (curve[x], curve["low"]),
+            Key(t("legend.band") if key.colour == BLUE else "", key.colour, "area"),
+        )
     plot.line(curve[x], curve[y], key)
 
 

@@ -32,14 +32,29 @@ def heatmap(analysis: Analysis, t: Language, *, large: bool = False) -> Drawing:
     tall = min(cell, 62 if size <= 3 else 40)
     flat = longest <= cell - 3 or cell >= 45
     side = [wrapped(label, margin / font, max(int(tall / (font * 1.2)), 1)) for label in labels]
-    top = [wrapped(label, (cell - 3) / font, 4) if flat else wrapped(label, margin / font, max(int(cell / (font * 1.2)), 1)) for label in labels]
+    top = [
+        wrapped(label, (cell - 3) / font, 4)
+        if flat
+        else wrapped(label, margin / font, max(int(cell / (font * 1.2)), 1))
+        for label in labels
+    ]
     heading = max(map(len, top)) * font * 1.15 if flat and named else margin
     left, roof = margin + 20, tall * size + 1
     canvas = Canvas(left + cell * size + 2, roof + heading + 20)
     colours = _colours(shares, binary)
-    corners = np.stack(np.meshgrid(left + cell * np.arange(size + 1), roof - tall * np.arange(size + 1)), axis=-1).round(1)
+    corners = np.stack(
+        np.meshgrid(left + cell * np.arange(size + 1), roof - tall * np.arange(size + 1)), axis=-1
+    ).round(1)
     if size <= MOST_ON_PAGE_ONE:
-        canvas.figure.add_artist(QuadMesh(corners, facecolors=colours.reshape(-1, 3), edgecolors="white", linewidths=1.5, transform=IdentityTransform()))
+        canvas.figure.add_artist(
+            QuadMesh(
+                corners,
+                facecolors=colours.reshape(-1, 3),
+                edgecolors="white",
+                linewidths=1.5,
+                transform=IdentityTransform(),
+            )
+        )
     else:
         _sparse_cells(canvas, corners, colours, counts)
     canvas.text(left + cell * size / 2, roof + heading + 13, t("matrix.predicted"), bold=True)
@@ -53,10 +68,23 @@ def heatmap(analysis: Analysis, t: Language, *, large: bool = False) -> Drawing:
             canvas.text(x, roof + 4, top[place], font, align="left", upright=False)
     for row, column in np.ndindex(counts.shape):
         if size <= MOST_ON_PAGE_ONE or (counts[row, column] and large):
-            lines = [t.count(counts[row, column]), *([t.percent(shares[row, column], 1 if binary else 0)] if tall >= 24 and counts[row].any() else [])]
+            lines = [
+                t.count(counts[row, column]),
+                *([t.percent(shares[row, column], 1 if binary else 0)] if tall >= 24 and counts[row].any() else []),
+            ]
             name = t(f"matrix.{('tp', 'fn', 'fp', 'tn')[2 * row + column]}") if binary else ""
-            _label_cell(canvas, left + cell * (column + 0.5), roof - tall * (row + 0.5), cell, lines, name, colours[row, column])
-    name = "matrix" if size <= MOST_ON_PAGE_ONE else "matrix-outline" if not large else "matrix-large" if size == len(analysis.classes) else "matrix-part"
+            _label_cell(
+                canvas, left + cell * (column + 0.5), roof - tall * (row + 0.5), cell, lines, name, colours[row, column]
+            )
+    name = (
+        "matrix"
+        if size <= MOST_ON_PAGE_ONE
+        else "matrix-outline"
+        if not large
+        else "matrix-large"
+        if size == len(analysis.classes)
+        else "matrix-part"
+    )
     return canvas.finish(name, shown=size, classes=len(analysis.classes))
 
 
@@ -82,7 +110,9 @@ def _colours(shares: Array, binary: bool) -> Array:
 def _sparse_cells(canvas: Canvas, corners: Array, colours: Array, counts: Array) -> None:
     xs, ys = corners[0, :, 0], corners[:, 0, 1]
     for row, column in zip(*np.nonzero(counts)):
-        canvas.fill(xs[[column, column + 1, column + 1, column]], ys[[row, row, row + 1, row + 1]], tuple(colours[row, column]))
+        canvas.fill(
+            xs[[column, column + 1, column + 1, column]], ys[[row, row, row + 1, row + 1]], tuple(colours[row, column])
+        )
     canvas.segments([*((x, ys[0], x, ys[-1]) for x in xs), *((xs[0], y, xs[-1], y) for y in ys)], GRID, 0.4)
     canvas.stroke(xs[[0, -1, -1, 0, 0]], ys[[0, 0, -1, -1, 0]], MUTED, 0.4)
 
@@ -94,5 +124,11 @@ def _label_cell(canvas: Canvas, x: float, y: float, room: float, lines: list[str
     if size < 4.5:
         return
     canvas.text(x, y + (13 if name else 4.5 if share else 0), count, size, colour=colour, bold=bool(share))
-    canvas.text(x, y - (0 if name else 5.5), share, 8 if name else min(7, (room - 2) / breadth("".join(share) or " ")), colour=colour)
+    canvas.text(
+        x,
+        y - (0 if name else 5.5),
+        share,
+        8 if name else min(7, (room - 2) / breadth("".join(share) or " ")),
+        colour=colour,
+    )
     canvas.text(x, y - 16, name.split("\n") if name else [], 6.8, colour=colour)

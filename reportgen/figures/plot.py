@@ -26,7 +26,12 @@ class Axis:
             least, most = least - 0.05 * max(abs(least), 1), most + 0.05 * max(abs(most), 1)
         slack = (most - least) * 1e-6
         values = MaxNLocator(steps, steps=[1, 2, 5, 10]).tick_values(least, most)
-        return cls(title, least, most, [(value, label(float(f"{value:.12g}"))) for value in values if least - slack <= value <= most + slack])
+        return cls(
+            title,
+            least,
+            most,
+            [(value, label(float(f"{value:.12g}"))) for value in values if least - slack <= value <= most + slack],
+        )
 
     def share(self, values: Any) -> Array:
         return np.clip((np.asarray(values, float) - self.least) / (self.most - self.least), 0, 1)
@@ -39,7 +44,11 @@ class Plot(Canvas):
         self.left = 7.5 * max((breadth(label) for _, label in y.ticks), default=0) + (20 if y.title else 8)
         self.right, self.bottom, self.top = width - 16, 30.0, height - 6
         across, up = self.across([value for value, _ in x.ticks]), self.up([value for value, _ in y.ticks])
-        self.segments([*((at, self.bottom, at, self.top) for at in across), *((self.left, at, self.right, at) for at in up)], GRID, 0.5)
+        self.segments(
+            [*((at, self.bottom, at, self.top) for at in across), *((self.left, at, self.right, at) for at in up)],
+            GRID,
+            0.5,
+        )
         self.stroke([self.left, self.left, self.right], [self.top, self.bottom, self.bottom], MUTED)
         for at, (_, label) in zip(across, x.ticks):
             self.text(at, self.bottom - 8, label, 7.5, colour=MUTED)

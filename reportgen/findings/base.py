@@ -63,7 +63,9 @@ class Facts:
     def rare(self) -> list[str]:
         """The classes under a quarter of the largest, rarest first."""
         largest = max(self.shares.values())
-        return sorted((label for label, share in self.shares.items() if share < largest / 4 - 1e-12), key=self.shares.__getitem__)
+        return sorted(
+            (label for label, share in self.shares.items() if share < largest / 4 - 1e-12), key=self.shares.__getitem__
+        )
 
     def bounds(self, estimate: Estimate, tests: int = 1, level: float = CERTAINTY) -> tuple[float, float]:
         """The range that chance cannot explain away, allowing for the number of such tests."""
@@ -96,7 +98,9 @@ class Rule:
 RULES: dict[str, Rule] = {}
 
 
-def rule(id: str, severity: str = "warning", *, explains: tuple[str, ...] = (), agreement: bool = False) -> Callable[[Check], Check]:
+def rule(
+    id: str, severity: str = "warning", *, explains: tuple[str, ...] = (), agreement: bool = False
+) -> Callable[[Check], Check]:
     """Register a check that returns its evidence, or None. The evidence may set `variant` and `severity`."""
 
     def register(check: Check) -> Check:

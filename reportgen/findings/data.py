@@ -27,7 +27,11 @@ def few_cases(facts: Facts) -> Evidence:
     needs = cases_needed(facts.evaluation, facts.analysis.positive, WIDEST, precision_of(facts.settings).z)
     need, recall = next(need for need in needs if need.label == label), facts.recall(label)
     evidence = {"label": label, "labels": vague, "metric": need.metric, "low": recall.low, "high": recall.high}
-    return evidence | {"cases": need.have, "more": max(need.need - need.have, 1), "variant": "several" if vague[1:] else ""}
+    return evidence | {
+        "cases": need.have,
+        "more": max(need.need - need.have, 1),
+        "variant": "several" if vague[1:] else "",
+    }
 
 
 @rule("unseen-label", agreement=True)

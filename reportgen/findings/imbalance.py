@@ -2,7 +2,13 @@
 
 from .base import Evidence, Facts, rule, value
 
-_SYMPTOMS = ("class-never-predicted", "no-better-than-chance", "average-hides-class", "poor-threshold", "class-imbalance")
+_SYMPTOMS = (
+    "class-never-predicted",
+    "no-better-than-chance",
+    "average-hides-class",
+    "poor-threshold",
+    "class-imbalance",
+)
 
 
 @rule("accuracy-paradox", "critical", explains=(*_SYMPTOMS, "f1-ignores-negatives"))
@@ -11,7 +17,9 @@ def accuracy_paradox(facts: Facts) -> Evidence:
     for label in sorted(facts.rare, key=lambda label: value(facts.recall(label))):
         recall = facts.recall(label)
         # Missing a class outright needs no test: the accuracy then owes it nothing, however few its cases.
-        ignored = not facts.evaluation.per_class[label]["positive_rate"].value or (recall.value == 0 and len(facts.shares) == 2)
+        ignored = not facts.evaluation.per_class[label]["positive_rate"].value or (
+            recall.value == 0 and len(facts.shares) == 2
+        )
         beyond_chance = accuracy - facts.bounds(recall, len(facts.rare), 0.95)[1] > 0.2
         if accuracy >= 0.6 and accuracy - value(recall) >= 0.3 and (ignored or beyond_chance):
             cases = facts.evaluation.cases[label]
@@ -49,7 +57,9 @@ def no_better_than_chance(facts: Facts) -> Evidence:
 @rule("false-alarms-dominate", explains=("class-imbalance",))
 def false_alarms_dominate(facts: Facts) -> Evidence:
     ppv = facts.metrics.get("ppv")
-    looks_good = (facts.evaluation.value("balanced_accuracy") or 0) >= 0.7 or (facts.evaluation.value("auc") or 0) >= 0.8
+    looks_good = (facts.evaluation.value("balanced_accuracy") or 0) >= 0.7 or (
+        facts.evaluation.value("auc") or 0
+    ) >= 0.8
     if ppv is None or not ppv.value or not looks_good or facts.bounds(ppv, level=0.95)[1] >= 0.5:
         return None
     return {"ppv": ppv.value, "alarms": 1 / ppv.value - 1, "prevalence": facts.metrics["prevalence"].value}
@@ -62,7 +72,11 @@ def f1_ignores_negatives(facts: Facts) -> Evidence:
     mcc = facts.metrics.get("mcc")
     if mcc and (value(mcc) >= 0.3 or facts.bounds(mcc, level=0.95)[1] >= 0.45):
         return None
-    return {"f1": facts.metrics["f1"].value, "mcc": mcc and mcc.value, "specificity": facts.metrics["specificity"].value}
+    return {
+        "f1": facts.metrics["f1"].value,
+        "mcc": mcc and mcc.value,
+        "specificity": facts.metrics["specificity"].value,
+    }
 
 
 @rule("average-hides-class", explains=("class-imbalance",))
@@ -77,7 +91,9 @@ def average_hides_class(facts: Facts) -> Evidence:
         if average - value(recall) >= 0.2 and facts.bounds(recall, len(recalls))[1] < average - 0.1
     ]
     weak.sort(key=lambda label: value(recalls[label]))
-    return {"labels": weak, "label": weak[0], "sensitivity": recalls[weak[0]].value, "average": average} if weak else None
+    return (
+        {"labels": weak, "label": weak[0], "sensitivity": recalls[weak[0]].value, "average": average} if weak else None
+    )
 
 
 @rule("class-imbalance", "note", agreement=True)

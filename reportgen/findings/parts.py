@@ -1,5 +1,6 @@
 """Differences between parts of the data: subgroups, splits and folds."""
 
+from ..parts import rates_of
 from ..predictions import Stage
 from ..stats import significance
 from .base import CERTAINTY, Evidence, Facts, rule, value
@@ -9,30 +10,17 @@ NOTABLE = 0.05
 SUBGROUP_ALPHA = 0.025
 
 
-def _rates(facts: Facts) -> list[str]:
-    return [facts.key(name) for name in (("sensitivity", "specificity") if facts.binary else ("accuracy",))]
-
-
 @rule("subgroup-gap", agreement=True)
 def subgroup_gap(facts: Facts) -> Evidence:
-    gaps = []
-    for column, groups in facts.analysis.subgroups.items():
-        for key in _rates(facts):
-            rates = {name: group.metrics[key] for name, group in groups.items() if group.metrics[key].denominator}
-            trials = sum(rate.effective[1] for rate in rates.values())
-            top, bottom = sum(rate.numerator or 0 for rate in rates.values()), sum(rate.denominator or 0 for rate in rates.values())
-            # Two groups make one comparison, seen from the weaker.
-            for name in sorted(rates, key=lambda name: value(rates[name]))[: {1: 0, 2: 1}.get(len(rates))]:
-                rate = rates[name]
-                others = (top - (rate.numerator or 0)) / max(bottom - (rate.denominator or 0), 1e-300)
-                other_trials = trials - rate.effective[1]
-                p = significance.two_proportions(rate.effective, (others * other_trials, other_trials))
-                gaps.append({"column": column, "group": name, "metric": key, "value": rate.value, "others": others, "p": p})
-    for gap, adjusted in zip(gaps, significance.holm([gap["p"] for gap in gaps])):
-        gap["p"] = adjusted
-    real = [gap for gap in gaps if gap["p"] < SUBGROUP_ALPHA and abs(gap["value"] - gap["others"]) >= NOTABLE]
-    real.sort(key=lambda gap: gap["value"] - gap["others"])
-    return real[0] | {"gaps": real} if real else None
+    real = [
+        gap
+        for gap in facts.analysis.subgroup_tests
+        if gap.p_holm < SUBGROUP_ALPHA and abs(gap.value - gap.others) >= NOTABLE
+    ]
+    if not real:
+        return None
+    worst = min(real, key=lambda gap: gap.value - gap.others)
+    return vars(worst) | {"gaps": len(real)}
 
 
 @rule("overfitting")
@@ -44,7 +32,9 @@ def overfitting(facts: Facts) -> Evidence:
         for key in (key for key in keys if training.value(key) is not None):
             trained, held_out = training.metrics[key], facts.metrics[key]
             gap = value(trained) - value(held_out)
-            by_chance = (value(trained) - facts.bounds(trained)[0]) ** 2 + (facts.bounds(held_out)[1] - value(held_out)) ** 2
+            by_chance = (value(trained) - facts.bounds(trained)[0]) ** 2 + (
+                facts.bounds(held_out)[1] - value(held_out)
+            ) ** 2
             if gap >= NOTABLE and gap**2 > by_chance:
                 return {"metric": key, "training": trained.value, "held_out": held_out.value}
     return None
@@ -52,7 +42,7 @@ def overfitting(facts: Facts) -> Evidence:
 
 @rule("unstable-folds", agreement=True)
 def unstable_folds(facts: Facts) -> Evidence:
-    keys = _rates(facts)
+    keys = rates_of(facts.evaluation)
     for key in keys:
         rates = [fold.metrics[key] for fold in facts.analysis.folds.values() if fold.metrics[key].denominator]
         values = [value(rate) for rate in rates]

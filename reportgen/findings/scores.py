@@ -53,7 +53,9 @@ def miscalibrated(facts: Facts) -> Evidence:
         ("too-timid", "calibration_slope", lambda seen, low, high: seen > 1.2 and low > 1),
         ("too-low", "observed_expected", lambda seen, low, high: seen > 1.25 and low > 1),
     )
-    return next((found | {"variant": name} for name, key, is_off in faults if (found := _worst(facts, key, is_off))), None)
+    return next(
+        (found | {"variant": name} for name, key, is_off in faults if (found := _worst(facts, key, is_off))), None
+    )
 
 
 @rule("no-net-benefit")
@@ -76,7 +78,9 @@ def _worst(facts: Facts, key: str, is_off: Callable[[float, float, float], bool]
     off = {
         label: value(estimate)
         for label, estimate in own.items()
-        if estimate.value is not None and len(facts.shares) > 1 and is_off(estimate.value, *facts.bounds(estimate, len(own)))
+        if estimate.value is not None
+        and len(facts.shares) > 1
+        and is_off(estimate.value, *facts.bounds(estimate, len(own)))
     }
     if not off:
         return None

@@ -20,7 +20,9 @@ def junit(result: Report | Comparison, t: Language) -> bytes:
     for name, report in (result.models if isinstance(result, Comparison) else {result.name: result}).items():
         gates, name = report.gates or [Outcome("report", True)], printable(name)
         counts = {"tests": str(len(gates)), "failures": str(sum(not gate.passed for gate in gates)), "errors": "0"}
-        suite = ElementTree.SubElement(suites, "testsuite", counts, name=name, timestamp=report.provenance.created.isoformat())
+        suite = ElementTree.SubElement(
+            suites, "testsuite", counts, name=name, timestamp=report.provenance.created.isoformat()
+        )
         for gate in gates:
             case = ElementTree.SubElement(suite, "testcase", name=printable(gate.rule), classname=name)
             if not gate.passed:

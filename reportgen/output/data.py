@@ -21,8 +21,15 @@ def as_data(result: Report | Comparison, t: Language) -> dict[str, Any]:
     ending = {"gates": plain(result.gates), "provenance": plain(result.provenance)}
     if isinstance(result, Comparison):
         models = {name: as_data(model, t) for name, model in result.models.items()}
-        compared = {"models": models, "comparisons": plain(result.contrasts), "lead": result.lead, "pairing": result.pairing}
-        return said | compared | ({"experiment": plain(result.experiment.summary)} if result.experiment else {}) | ending
+        compared = {
+            "models": models,
+            "comparisons": plain(result.contrasts),
+            "lead": result.lead,
+            "pairing": result.pairing,
+        }
+        return (
+            said | compared | ({"experiment": plain(result.experiment.summary)} if result.experiment else {}) | ending
+        )
     analysis = plain(result.analysis)
     meaning = {key: analysis.pop(key) for key in ("classes", "positive")} | {"threshold": result.analysis.cut.threshold}
     findings = [
@@ -33,12 +40,24 @@ def as_data(result: Report | Comparison, t: Language) -> dict[str, Any]:
     notes = [{"id": note.key, "message": t.say(note, "note")} for note in result.notes]
     extras = {"trend": plain(result.trend), "study": result.study and plain(result.study.stored())}
     evaluation = analysis.pop("evaluation")
-    return said | meaning | evaluation | {"findings": findings} | analysis | {key: value for key, value in extras.items() if value} | {"reading": notes} | ending
+    return (
+        said
+        | meaning
+        | evaluation
+        | {"findings": findings}
+        | analysis
+        | {key: value for key, value in extras.items() if value}
+        | {"reading": notes}
+        | ending
+    )
 
 
 def render(result: Report | Comparison, t: Language) -> bytes:
     """One top-level key to a line: easy to skim and to diff, yet written by the fast encoder, which cannot indent."""
-    entries = (f' "{key}": {json.dumps(value, ensure_ascii=False, allow_nan=False)}' for key, value in as_data(result, t).items())
+    entries = (
+        f' "{key}": {json.dumps(value, ensure_ascii=False, allow_nan=False)}'
+        for key, value in as_data(result, t).items()
+    )
     return ("{\n" + ",\n".join(entries) + "\n}\n").encode(errors="replace")
 
 
@@ -57,7 +76,11 @@ def plain(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.isoformat()
     assert is_dataclass(value), value
-    return {name: plain(item) for name, default in _defaults(type(value)) if (item := getattr(value, name)) is not default and not (default is not MISSING and item == default)}
+    return {
+        name: plain(item)
+        for name, default in _defaults(type(value))
+        if (item := getattr(value, name)) is not default and not (default is not MISSING and item == default)
+    }
 
 
 @cache

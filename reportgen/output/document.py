@@ -47,9 +47,15 @@ class Document:
             return spreadsheet.render(self.result, self.language)
         from . import ci
 
-        return {".md": ci.markdown(self.result, self.language)} if format == "md" else {".junit.xml": ci.junit(self.result, self.language)}
+        return (
+            {".md": ci.markdown(self.result, self.language)}
+            if format == "md"
+            else {".junit.xml": ci.junit(self.result, self.language)}
+        )
 
-    def save(self, folder: Path, stem: str, formats: Iterable[str], inputs: Iterable[Path] = ()) -> tuple[list[Path], ReportgenError | None]:
+    def save(
+        self, folder: Path, stem: str, formats: Iterable[str], inputs: Iterable[Path] = ()
+    ) -> tuple[list[Path], ReportgenError | None]:
         """A format that cannot be made does not hold back the others; its error is returned with their paths."""
         contents, failure = {}, None
         for format in formats:

@@ -11,7 +11,9 @@ PARTIAL = ".partial"
 
 def write_whole(contents: Mapping[Path, bytes]) -> None:
     """Everything is on disk under a hidden name before any file takes its own."""
-    partial = {path: path.with_name(f".reportgen-{os.getpid()}-{index}{PARTIAL}") for index, path in enumerate(contents)}
+    partial = {
+        path: path.with_name(f".reportgen-{os.getpid()}-{index}{PARTIAL}") for index, path in enumerate(contents)
+    }
     path = Path()
     try:
         for path, content in contents.items():

@@ -30,7 +30,16 @@ def render(result: Report | Comparison, t: Language) -> str:
     page = ReportPage(result, t) if isinstance(result, Report) else ComparisonPage(result, t)
     name = "report.html" if isinstance(result, Report) else "comparison.html"
     with house_style():
-        return fill(name, result.settings.templates, t, page=page, report=result, settings=result.settings, verdict=narrative.verdict(result, t), gate_detail=gate_detail)
+        return fill(
+            name,
+            result.settings.templates,
+            t,
+            page=page,
+            report=result,
+            settings=result.settings,
+            verdict=narrative.verdict(result, t),
+            gate_detail=gate_detail,
+        )
 
 
 def key_metrics(evaluation: Evaluation) -> list[str]:
@@ -96,7 +105,9 @@ class ReportPage:
         return heatmap.heatmap(self.analysis, self.t, large=large) if needed else None
 
     def curves(self) -> list[Drawing]:
-        return curves.of_model(self.analysis, self.t, with_decision=bool(self.report.settings.threshold or self.report.study))
+        return curves.of_model(
+            self.analysis, self.t, with_decision=bool(self.report.settings.threshold or self.report.study)
+        )
 
     def predictive_values(self) -> Drawing | None:
         return curves.predictive_values(self.analysis, self.report.settings.prevalence or 0, self.t)
@@ -104,7 +115,11 @@ class ReportPage:
     def forests(self, groups: dict[str, Evaluation]) -> list[Drawing]:
         drawings = []
         for key in self.key_metrics[:2]:
-            rows: dict[str, Any] = {name: (e.value, e.low, e.high) for name, group in groups.items() if (e := group.metrics[key]).value is not None}
+            rows: dict[str, Any] = {
+                name: (e.value, e.low, e.high)
+                for name, group in groups.items()
+                if (e := group.metrics[key]).value is not None
+            }
             drawings += [intervals.forest(rows, key, self.evaluation.value(key) or 0, self.t)] if rows else []
         return drawings
 
@@ -112,7 +127,11 @@ class ReportPage:
     def trended(self) -> list[str]:
         assert self.report.trend
         latest = self.report.trend.points[-1].metrics if self.report.trend.points else {}
-        alarming = [finding.evidence.get("metric") for finding in self.report.findings if finding.id in ("performance-drop", "population-shift")]
+        alarming = [
+            finding.evidence.get("metric")
+            for finding in self.report.findings
+            if finding.id in ("performance-drop", "population-shift")
+        ]
         return [key for key in latest if key in (*self.key_metrics, *POPULATION, *alarming)]
 
     def trends(self) -> list[Drawing]:
@@ -177,17 +196,32 @@ class ComparisonPage:
 
     def __post_init__(self) -> None:
         models = self.report.models
-        self.evaluations = self.report.experiment.ranking if self.report.experiment else {name: model.analysis.evaluation for name, model in models.items()}
+        self.evaluations = (
+            self.report.experiment.ranking
+            if self.report.experiment
+            else {name: model.analysis.evaluation for name, model in models.items()}
+        )
         self.key_metrics = key_metrics(max(self.evaluations.values(), key=lambda evaluation: len(evaluation.metrics)))
         self.findings = {name: narrative.grouped_findings(model, self.t) for name, model in models.items()}
         self.first = next(iter(models.values()))
         self.pages = {name: ReportPage(model, self.t) for name, model in models.items()}
-        self.methods = methods_used([{key: each.metrics[key] for key in self.key_metrics if key in each.metrics} for each in self.evaluations.values()])
+        self.methods = methods_used(
+            [
+                {key: each.metrics[key] for key in self.key_metrics if key in each.metrics}
+                for each in self.evaluations.values()
+            ]
+        )
         differences = [difference for contrast in self.report.contrasts for difference in contrast.differences.values()]
-        self.difference_methods = list(dict.fromkeys(name for each in differences for name in (f"interval-{each.method}", f"test-{each.test}")))
+        self.difference_methods = list(
+            dict.fromkeys(name for each in differences for name in (f"interval-{each.method}", f"test-{each.test}"))
+        )
 
     def curves(self) -> list[Drawing]:
-        named = {name: own for name in list(self.evaluations)[:MOST_OVERLAID] if (own := self.report.models[name].analysis.curves)}
+        named = {
+            name: own
+            for name in list(self.evaluations)[:MOST_OVERLAID]
+            if (own := self.report.models[name].analysis.curves)
+        }
         if not named:
             return []
         decided = {name: own for name, own in named.items() if "decision" in own}
@@ -197,7 +231,9 @@ class ComparisonPage:
         def label(contrast: Contrast) -> str:
             return contrast.second if self.report.experiment else f"{contrast.second} − {contrast.first}"
 
-        rows = {label(each): (d.value, d.low, d.high) for each in self.report.contrasts if (d := each.differences.get(key))}
+        rows = {
+            label(each): (d.value, d.low, d.high) for each in self.report.contrasts if (d := each.differences.get(key))
+        }
         return intervals.forest(rows, key, 0, self.t, differences=True, width=FULL_WIDTH) if rows else None
 
     def boundaries(self) -> list[Drawing]:

@@ -55,26 +55,38 @@ def _weasyprint() -> tuple[Any, Any]:
 
 
 def _warm_up() -> None:
-    _print('<html lang="en"><title>.</title><p style="font-family: Liberation Sans, Arial, sans-serif">a <b>b</b>', b"{}", datetime(2000, 1, 1))
+    _print(
+        '<html lang="en"><title>.</title><p style="font-family: Liberation Sans, Arial, sans-serif">a <b>b</b>',
+        b"{}",
+        datetime(2000, 1, 1),
+    )
     gc.freeze()
 
 
 def _print(html: str, data: bytes, created: datetime) -> tuple[bytes, list[str]]:
     weasyprint, fonts = _weasyprint()
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
-    attachment = weasyprint.Attachment(file_obj=io.BytesIO(data), name=ATTACHMENT, created=created, modified=created, relationship="Data")
+    attachment = weasyprint.Attachment(
+        file_obj=io.BytesIO(data), name=ATTACHMENT, created=created, modified=created, relationship="Data"
+    )
     options = {"pdf_variant": "pdf/a-3a", "pdf_tags": True, "attachments": [attachment]}
     # Rules for screens use queries and properties that print has no need of, and would log.
     html = re.sub(r'<style media="screen">.*?</style>', "", html, flags=re.DOTALL)
     try:
         with _logged() as warnings:
             for squeeze in ("", "tight", "tighter", "tightest"):
-                document = weasyprint.HTML(string=html.replace("<body>", f'<body class="{squeeze}">', 1), url_fetcher=fetcher).render(fonts, **options)
-                if not any("summary" in page.anchors and "summary-end" not in page.anchors for page in document.pages[:3]):
+                document = weasyprint.HTML(
+                    string=html.replace("<body>", f'<body class="{squeeze}">', 1), url_fetcher=fetcher
+                ).render(fonts, **options)
+                if not any(
+                    "summary" in page.anchors and "summary-end" not in page.anchors for page in document.pages[:3]
+                ):
                     break
             return document.write_pdf(**options), _advice(warnings)
     except weasyprint.urls.FatalURLFetchingError as error:
-        raise InputError(f"a report fetches nothing, so embed each image and font as a data: address. {error}") from None
+        raise InputError(
+            f"a report fetches nothing, so embed each image and font as a data: address. {error}"
+        ) from None
 
 
 @contextlib.contextmanager

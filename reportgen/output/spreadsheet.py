@@ -18,7 +18,9 @@ _SCOPE = ("model", "scope", "group")
 
 def render(result: Report | Comparison, t: Language) -> dict[str, bytes]:
     reports = result.models if isinstance(result, Comparison) else {result.name: result}
-    scoped = [((name, *scope), evaluation) for name, report in reports.items() for scope, evaluation in _evaluations(report)]
+    scoped = [
+        ((name, *scope), evaluation) for name, report in reports.items() for scope, evaluation in _evaluations(report)
+    ]
     tables: dict[str, tuple[tuple[str, ...], Iterable[tuple[Any, ...]]]] = {
         "metrics": (
             (*_SCOPE, "class", "metric", *_ESTIMATE),
@@ -31,21 +33,42 @@ def render(result: Report | Comparison, t: Language) -> dict[str, bytes]:
         ),
         "matrix": (
             (*_SCOPE, "truth", "predicted", "count"),
-            ((*scope, truth, *cell) for scope, evaluation in scoped for truth, row in evaluation.matrix.items() for cell in row.items()),
+            (
+                (*scope, truth, *cell)
+                for scope, evaluation in scoped
+                for truth, row in evaluation.matrix.items()
+                for cell in row.items()
+            ),
         ),
         "findings": (
             ("model", "id", "severity", "message"),
-            ((name, each.id, each.severity, narrative.tell(each, t).message) for name, report in reports.items() for each in report.findings),
+            (
+                (name, each.id, each.severity, narrative.tell(each, t).message)
+                for name, report in reports.items()
+                for each in report.findings
+            ),
         ),
     }
     if isinstance(result, Comparison):
-        rows = ((each.first, each.second, key, *(getattr(difference, name) for name in _DIFFERENCE)) for each in result.contrasts for key, difference in each.differences.items())
+        rows = (
+            (each.first, each.second, key, *(getattr(difference, name) for name in _DIFFERENCE))
+            for each in result.contrasts
+            for key, difference in each.differences.items()
+        )
         tables["comparisons"] = (("first", "second", "metric", *_DIFFERENCE), rows)
     elif len(result.analysis.operating_points) > 1:
-        points = ((p.rule.name, p.rule.value or None, p.threshold, key, e.value, e.low, e.high) for p in result.analysis.operating_points for key, e in p.metrics.items())
+        points = (
+            (p.rule.name, p.rule.value or None, p.threshold, key, e.value, e.low, e.high)
+            for p in result.analysis.operating_points
+            for key, e in p.metrics.items()
+        )
         tables["thresholds"] = (("rule", "requirement", "threshold", "metric", *_ESTIMATE[:3]), points)
     if isinstance(result, Report) and result.trend:
-        trend = ((point.label, point.cases, key, e.value, e.low, e.high) for point in result.trend.points for key, e in point.metrics.items())
+        trend = (
+            (point.label, point.cases, key, e.value, e.low, e.high)
+            for point in result.trend.points
+            for key, e in point.metrics.items()
+        )
         tables["trend"] = ((result.trend.unit, "cases", "metric", *_ESTIMATE[:3]), trend)
     return {f".{name}.csv": csv_bytes(*table) for name, table in tables.items()}
 

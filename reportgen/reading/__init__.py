@@ -32,7 +32,11 @@ def read(source: Source, settings: Settings, *, keep_rows: bool = False) -> Pred
         if settings.matrix:
             settings = replace(settings, truth="truth", prediction=("predicted",), count="cases")
         outcomes = _open_outcomes(settings)
-        ids = [named(each.columns, settings.id, "--id") for each in (table, outcomes) if each and settings.id and (outcomes or keep_rows)]
+        ids = [
+            named(each.columns, settings.id, "--id")
+            for each in (table, outcomes)
+            if each and settings.id and (outcomes or keep_rows)
+        ]
         roles = _find_roles(source, table, outcomes, ids, settings)
         request = _request(roles, ids, settings, keep_rows)
         cells = collect(table, request)
@@ -47,7 +51,9 @@ def read(source: Source, settings: Settings, *, keep_rows: bool = False) -> Pred
     predictions = assemble(cells, roles, settings, notes)
     if not keep_rows:
         return predictions
-    return replace(predictions, ids=unique_ids(cells, ids[0], "").to_numpy(zero_copy_only=False) if ids else cells[position])
+    return replace(
+        predictions, ids=unique_ids(cells, ids[0], "").to_numpy(zero_copy_only=False) if ids else cells[position]
+    )
 
 
 def table_of(source: Source, settings: Settings) -> Table:

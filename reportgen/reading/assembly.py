@@ -16,14 +16,21 @@ from .text import is_fraction
 
 def assemble(cells: Cells, roles: Roles, settings: Settings, notes: list[Note]) -> Predictions:
     labelled = [column for column in (roles.truth, roles.prediction) if column]
-    value_labels = {code: label for column in labelled[::-1] for code, label in column.table.value_labels.get(column.name, {}).items()}
+    value_labels = {
+        code: label
+        for column in labelled[::-1]
+        for code, label in column.table.value_labels.get(column.name, {}).items()
+    }
     present = (text for column in labelled for text in cells.spellings[column] if not column.table.missing(text))
     speller = Speller(present, settings, value_labels)
     if roles.count:
         _take_counts(cells, roles, settings)
     for column, cause in ((roles.truth, "truth"), (roles.prediction, "prediction"), (roles.split, "split")):
         if column:
-            absent = [column.table.missing(text) or (speller.numbered and text.endswith(":?")) for text in cells.spellings[column]]
+            absent = [
+                column.table.missing(text) or (speller.numbered and text.endswith(":?"))
+                for text in cells.spellings[column]
+            ]
             cells.leave_out(cells.where(column, absent), f"missing-{cause}")
     _refuse_if_empty(cells)
     truth, predicted = cells.tally(roles.truth), cells.tally(roles.prediction) if roles.prediction else {}
@@ -40,7 +47,13 @@ def assemble(cells: Cells, roles: Roles, settings: Settings, notes: list[Note]) 
     subgroups = {column.name: groups.grouping(cells, column, settings, banded=True) for column in roles.by}
     period = groups.periods(cells, roles.date, settings) if roles.date else None
     ungrouped = {**subgroups, **({roles.date.name: period} if roles.date and period else {})}
-    notes = [*notes, *classes.notes, *bound.notes, *_ungrouped(ungrouped, cells.count), *_certainties(score_values, scale, cells.count)]
+    notes = [
+        *notes,
+        *classes.notes,
+        *bound.notes,
+        *_ungrouped(ungrouped, cells.count),
+        *_certainties(score_values, scale, cells.count),
+    ]
     return Predictions(
         tuple(classes.names[key] for key in order),
         None if positive is None else classes.names[positive],
@@ -91,10 +104,18 @@ def _check_labels(truth: dict[str, int], predicted: dict[str, int], roles: Roles
     stray = [key for key in predictions - truths if is_fraction(key)]
     if stray and roles.prediction and not any(map(is_fraction, truths)):
         name = quote(roles.prediction.name)
-        raise InputError(f"column {name} holds numbers such as {listing(stray[:3])}, not labels. If they are scores, pass --score {name}.")
+        raise InputError(
+            f"column {name} holds numbers such as {listing(stray[:3])}, not labels. If they are scores, pass --score {name}."
+        )
     by_key = {speller.key(text): cases for text, cases in truth.items()}
     odd = truths - {"0", "1"}
-    if len(odd) == 1 and cases > 6 and by_key[last := odd.pop()] == 1 and last == str(by_key.get("1")) and int(last) > 3:
+    if (
+        len(odd) == 1
+        and cases > 6
+        and by_key[last := odd.pop()] == 1
+        and last == str(by_key.get("1"))
+        and int(last) > 3
+    ):
         raise InputError(f"one row has the truth {last}, the sum of the others. If it is a row of totals, remove it.")
 
 

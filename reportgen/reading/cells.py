@@ -81,9 +81,13 @@ class _Collector:
     def __init__(self, table: Table, request: Request) -> None:
         self.table, self.request = table, request
         self.kinds = {column: kind for column, kind in request.kinds.items() if column.table is table}
-        self.vocabulary: dict[Column, dict[str, int]] = {column: {} for column, kind in self.kinds.items() if kind in _CODED}
+        self.vocabulary: dict[Column, dict[str, int]] = {
+            column: {} for column, kind in self.kinds.items() if kind in _CODED
+        }
         numeric = (column for column, kind in self.kinds.items() if kind is Kind.NUMBER)
-        self.marks = {column: decimal_mark(column, request.decimal, whole=column is request.count) for column in numeric}
+        self.marks = {
+            column: decimal_mark(column, request.decimal, whole=column is request.count) for column in numeric
+        }
         self.chunks: dict[tuple[Column, Any], list[Any]] = defaultdict(list)
         self.counted = len(self.vocabulary) == len(self.kinds) and not request.keep_rows
         self.count = np.zeros(0, np.int64)
@@ -94,7 +98,9 @@ class _Collector:
             length = len(next(iter(batch.arrays.values())))
             if not length:
                 continue
-            converted = {(column, key): part for column in self.kinds for key, part in self._convert(batch, column).items()}
+            converted = {
+                (column, key): part for column in self.kinds for key, part in self._convert(batch, column).items()
+            }
             self._check_for_empty_rows(batch, converted)
             if self.counted:
                 self._add_to_counts(list(converted), list(converted.values()))
@@ -130,7 +136,10 @@ class _Collector:
         values = numbers_in(batch, column, self.marks[column])
         if column is self.request.count and (bad := ~(values == np.floor(values)) | (values < 0)).any():
             batch.fail(int(bad.argmax()), column, "is not a count. For sampling weights use --weight.")
-        if column in self.request.amounts and (bad := (values < 0) | (values > 1e12) | ((values > 0) & (values < 1e-12))).any():
+        if (
+            column in self.request.amounts
+            and (bad := (values < 0) | (values > 1e12) | ((values > 0) & (values < 1e-12))).any()
+        ):
             batch.fail(int(bad.argmax()), column, "is not a weight: use 0, or a number from 1e-12 to 1e12.")
         return {None: values}
 
@@ -142,7 +151,9 @@ class _Collector:
             array = pc.replace_substring_regex(array.cast(pa.string()), r"[T ,]+\d{1,2}:\d\d.*", "")
         if not pa.types.is_dictionary(array.type) or array.null_count:
             plain = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
-            array = (plain.cast(pa.string()) if plain.type in (pa.null(), pa.float32()) else plain).dictionary_encode("encode")
+            array = (plain.cast(pa.string()) if plain.type in (pa.null(), pa.float32()) else plain).dictionary_encode(
+                "encode"
+            )
         texts = [text_of(value) for value in array.dictionary.to_pylist()]
         indices = np.from_dlpack(array.indices)
         codes = [words.setdefault(text, len(words)) for text in texts]
@@ -150,7 +161,11 @@ class _Collector:
             _check_labels(column, words)
         for place, text in enumerate(texts):
             if len(text) > LONGEST_LABEL and (indices == place).any():
-                batch.fail(int((indices == place).argmax()), column, f"is longer than the limit of {LONGEST_LABEL:,} characters.")
+                batch.fail(
+                    int((indices == place).argmax()),
+                    column,
+                    f"is longer than the limit of {LONGEST_LABEL:,} characters.",
+                )
             if text.strip() == column.name and not text.isdigit():
                 batch.doubt()  # a repeated header, perhaps
         return np.array(codes, np.min_scalar_type(-len(words) - 1)).take(indices)
@@ -177,7 +192,9 @@ class _Collector:
             tally = np.bincount(np.ravel_multi_index(codes, sizes))
             codes, counts = list(np.unravel_index(np.flatnonzero(tally), sizes)), tally[tally > 0]
         codes = [np.concatenate([*self.chunks[key], new]) for key, new in zip(keys, codes)]
-        counts = np.concatenate([self.count, np.ones(len(codes[0]) - len(self.count), np.int64) if counts is None else counts])
+        counts = np.concatenate(
+            [self.count, np.ones(len(codes[0]) - len(self.count), np.int64) if counts is None else counts]
+        )
         order = np.lexsort(codes)
         starts = np.flatnonzero(np.any([np.diff(code[order], prepend=-1) for code in codes], axis=0))
         self.count = np.add.reduceat(counts[order], starts)

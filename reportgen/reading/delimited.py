@@ -71,8 +71,12 @@ class DelimitedTable(GridTable):
 
     def _quick_batches(self, wanted: dict[Column, Kind]) -> Iterator[Batch]:
         types = {str(column.index): _arrow_type(column, kind) for column, kind in wanted.items()}
-        reading = pyarrow.csv.ReadOptions(column_names=[str(column.index) for column in self.columns], block_size=BLOCK_BYTES // 8)
-        converting = pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=self.missing.markers)
+        reading = pyarrow.csv.ReadOptions(
+            column_names=[str(column.index) for column in self.columns], block_size=BLOCK_BYTES // 8
+        )
+        converting = pyarrow.csv.ConvertOptions(
+            column_types=types, include_columns=list(types), null_values=self.missing.markers
+        )
         block = b""
         for block in self._blocks():
             parsing = pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=b'"' in block)
@@ -83,7 +87,10 @@ class DelimitedTable(GridTable):
             for batch in table.to_batches():
                 yield Batch(dict(zip(wanted, batch.columns)))
         last_line = block[-100_000:].decode(errors="replace").rstrip().rpartition("\n")[2]
-        if any(self.is_footer(cells) or not filled(cells) for _, cells in _parse([last_line.replace("\r", "")], self.separator)):
+        if any(
+            self.is_footer(cells) or not filled(cells)
+            for _, cells in _parse([last_line.replace("\r", "")], self.separator)
+        ):
             raise Irregular
 
     def _blocks(self) -> Iterator[bytes]:

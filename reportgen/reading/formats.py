@@ -29,7 +29,9 @@ def open_table(path: Path, settings: Settings) -> Table:
     if not start:
         raise InputError("it is empty.")
     if path.suffix.lower() in _PICKLES or start.startswith(b"\x80"):
-        raise InputError("pickles and the like are never loaded, because loading one can run code. Save it as CSV or Parquet.")
+        raise InputError(
+            "pickles and the like are never loaded, because loading one can run code. Save it as CSV or Parquet."
+        )
     if start.startswith(_WORKBOOKS):
         from . import workbooks
 
@@ -75,9 +77,13 @@ class PartsTable(Table):
             own, keys = {column.name: column for column in table.columns}, self._keys(path)
             if absent := [column.name for column in wanted if column.name not in own.keys() | keys]:
                 raise InputError(f"{path.name} has no column {quote(absent[0])}, unlike the other parts.")
-            for batch in table.batches({own[column.name]: kind for column, kind in wanted.items() if column.name in own}, careful):
+            for batch in table.batches(
+                {own[column.name]: kind for column, kind in wanted.items() if column.name in own}, careful
+            ):
                 rows = len(next(iter(batch.arrays.values())))
-                arrays = {c: batch.arrays[own[c.name]] if c.name in own else pa.repeat(keys[c.name], rows) for c in wanted}
+                arrays = {
+                    c: batch.arrays[own[c.name]] if c.name in own else pa.repeat(keys[c.name], rows) for c in wanted
+                }
                 yield replace(batch, arrays=arrays, unit=f"{path.name}, {batch.unit}")
 
     def _parts(self) -> Iterator[tuple[Path, Table]]:

@@ -67,7 +67,11 @@ def find_header(head: list[tuple[int, list[str]]], settings: Settings) -> Header
     if not best and not numbered and _data_share(rows, place) > 0.5:
         return Header([str(index + 1) for index in range(len(names))], head[place - 1][0] if place else 0, 0, place)
     # R's write.table gives the row names no heading.
-    if body and all(len(cells) == len(names) + 1 and cells[-1].strip() for cells in body) and len({cells[0] for cells in body}) == len(body) > 2:
+    if (
+        body
+        and all(len(cells) == len(names) + 1 and cells[-1].strip() for cells in body)
+        and len({cells[0] for cells in body}) == len(body) > 2
+    ):
         names = ["", *names]
     return Header([names[0].removeprefix("#"), *names[1:]], head[place][0], best, place)
 
@@ -109,7 +113,11 @@ class GridTable(Table):
             return None
         if any(is_total(text) and text not in seen for text in texts):
             return "totals-row"
-        return "remark-row" if len(texts) == 1 < len(self.columns) and " " in texts[0] and not is_number(texts[0]) else None
+        return (
+            "remark-row"
+            if len(texts) == 1 < len(self.columns) and " " in texts[0] and not is_number(texts[0])
+            else None
+        )
 
     def batches(self, wanted: dict[Column, Kind], careful: bool) -> Iterator[Batch]:
         rows = self._body()
@@ -126,7 +134,9 @@ class GridTable(Table):
             if number <= self.header.ends or not cells:
                 continue
             first = cells[0]
-            if (type(first) is str and not first.strip() and not filled(cells)) or (len(cells) == 1 < len(names) and first[:1] == "#"):
+            if (type(first) is str and not first.strip() and not filled(cells)) or (
+                len(cells) == 1 < len(names) and first[:1] == "#"
+            ):
                 continue
             if cells == names:
                 self.note("repeated-header")

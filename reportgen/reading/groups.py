@@ -24,13 +24,19 @@ def grouping(cells: Cells, column: Column, settings: Settings, *, banded: bool =
     spellings, missing = cells.spellings[column], column.table.missing
     if banded and len(spellings) > MOST_UNBANDED and (bands := _bands(cells, column)):
         return bands
-    speller = Speller(spellings[:MOST_GROUPS], Settings(case_sensitive=settings.case_sensitive), column.table.value_labels.get(column.name))
+    speller = Speller(
+        spellings[:MOST_GROUPS],
+        Settings(case_sensitive=settings.case_sensitive),
+        column.table.value_labels.get(column.name),
+    )
     forms: dict[str, Counter[str]] = defaultdict(Counter)
     for text, cases in cells.tally(column).items():
         if not missing(text):
             forms[speller.key(text)][speller.display(text)] += cases
         if len(forms) > MOST_GROUPS:
-            raise InputError(f"column {quote(column.name)} has over {MOST_GROUPS:,} different values, the limit on groups.")
+            raise InputError(
+                f"column {quote(column.name)} has over {MOST_GROUPS:,} different values, the limit on groups."
+            )
     names = {key: min(counts, key=lambda form: (-counts[form], form)) for key, counts in forms.items()}
     return _named(cells[column], [None if missing(text) else names.get(speller.key(text)) for text in spellings])
 
@@ -44,13 +50,19 @@ def periods(cells: Cells, column: Column, settings: Settings) -> Grouping:
     span = (max(days.values()) - min(days.values())).days
     period = settings.period or ("day" if span <= 31 else "week" if span <= 180 else "month")
     pattern = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}[period]
-    return _named(cells[column], [days[text.strip()].strftime(pattern) if text.strip() in days else None for text in cells.spellings[column]])
+    return _named(
+        cells[column],
+        [days[text.strip()].strftime(pattern) if text.strip() in days else None for text in cells.spellings[column]],
+    )
 
 
 def _named(codes: Array, name_of_spelling: list[str | None]) -> Grouping:
     names = sorted({name for name in name_of_spelling if name is not None}, key=natural_order)
     places = {name: place for place, name in enumerate(names)}
-    return Grouping(tuple(names), np.array([places.get(name or "", -1) for name in name_of_spelling], np.min_scalar_type(-len(names) - 1))[codes])
+    return Grouping(
+        tuple(names),
+        np.array([places.get(name or "", -1) for name in name_of_spelling], np.min_scalar_type(-len(names) - 1))[codes],
+    )
 
 
 def _bands(cells: Cells, column: Column) -> Grouping | None:
@@ -59,7 +71,12 @@ def _bands(cells: Cells, column: Column) -> Grouping | None:
     if any(re.match(r"0\d", text) for text in column.sample):
         return None
     try:
-        values = np.array([np.nan if not text[-1:].isdigit() and missing(text) else float(text.replace(",", ".")) for text in spellings])
+        values = np.array(
+            [
+                np.nan if not text[-1:].isdigit() and missing(text) else float(text.replace(",", "."))
+                for text in spellings
+            ]
+        )
     except ValueError:
         return None
     values[[place for place, text in enumerate(spellings) if text in missing.markers]] = np.nan
@@ -101,4 +118,6 @@ def _date(text: str, column: Column, day_first: bool) -> date:
             return pandas.Timestamp(text).date()
     except (ValueError, OverflowError):
         pass
-    raise InputError(f"in column {quote(column.name)}, {quote(text)} is not a date like the others. Write dates as 2026-01-31.")
+    raise InputError(
+        f"in column {quote(column.name)}, {quote(text)} is not a date like the others. Write dates as 2026-01-31."
+    )

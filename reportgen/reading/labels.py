@@ -26,12 +26,16 @@ _WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,14})([.,]0*)?|[-+]?\d(\.\d+)?e[-+]?\d\d?
 class Speller:
     """Gives each spelling its display form, and the key that all spellings of one class share."""
 
-    def __init__(self, spellings: Iterable[str], settings: Settings, value_labels: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, spellings: Iterable[str], settings: Settings, value_labels: dict[str, str] | None = None
+    ) -> None:
         texts = {tidy(text) for text in spellings} - {"", "?"}
         self.case_sensitive = settings.case_sensitive
         # Beside codes such as 250.1, 250.00 is a code too and not the number 250.
         self.codes = any(map(is_fraction, texts))
-        self.numbered = bool(texts) and all(re.match(r"\d+:\D|\d+:-?\d$|\d+:\?", text) for text in texts)  # Weka's 1:yes
+        self.numbered = bool(texts) and all(
+            re.match(r"\d+:\D|\d+:-?\d$|\d+:\?", text) for text in texts
+        )  # Weka's 1:yes
         self.labels = {self._key(self._plain(code)): label for code, label in (value_labels or {}).items()}
         pairs = [self._split(pair, texts) for pair in settings.rename]
         self.exact = dict(pairs)
@@ -40,7 +44,9 @@ class Speller:
     def display(self, spelling: str) -> str:
         text = self.unrenamed(spelling)
         labelled = self.labels.get(self._key(text), text)
-        renamed = self.exact.get(tidy(spelling)) or self.renames.get(self._key(text)) or self.renames.get(self._key(labelled))
+        renamed = (
+            self.exact.get(tidy(spelling)) or self.renames.get(self._key(text)) or self.renames.get(self._key(labelled))
+        )
         return self._plain(renamed or labelled)
 
     def key(self, spelling: str) -> str:
@@ -93,7 +99,9 @@ class Classes:
         key = self.speller.key(label)
         if key not in self.names:
             if len(self.names) > 1 or not key:
-                raise InputError(f"{option} {quote(label)} is not one of the classes, which are {listing(self.names.values())}.")
+                raise InputError(
+                    f"{option} {quote(label)} is not one of the classes, which are {listing(self.names.values())}."
+                )
             self.names[key] = self.speller.display(label)
         return key
 
@@ -102,7 +110,9 @@ class Classes:
         if ordinal:
             graded = {self.speller.key(label): self.speller.display(label) for label in ordinal}
             if len(graded) < len(ordinal) or self.names.keys() - graded.keys():
-                raise InputError(f"--ordinal must list each class once. The classes are {listing(self.names.values())}.")
+                raise InputError(
+                    f"--ordinal must list each class once. The classes are {listing(self.names.values())}."
+                )
             self.names = graded | self.names
             keys = list(graded)
         return sorted(keys, key=lambda key: key != positive)
@@ -125,11 +135,19 @@ def classes_of(truth: dict[str, int], predicted: dict[str, int], speller: Spelle
             f"Say what each prediction means, as in --rename {quote(f'{other[0]}={own[0]}')}."
         )
     if pair:
-        names |= {key: {"1": "True", "0": "False"}.get(key, key) if _spelt_as_words(names) else key for key in pair if key not in names}
+        names |= {
+            key: {"1": "True", "0": "False"}.get(key, key) if _spelt_as_words(names) else key
+            for key in pair
+            if key not in names
+        }
     conventional = pair[0] if pair else _positive_before_renaming(truth, speller) if len(names) == 2 else None
     notes = []
     for key, name in names.items():
-        others = {tidy(text) for text in (*truth, *predicted) if speller.key(text) == key} - {name} if len(names) <= 50 else ()
+        others = (
+            {tidy(text) for text in (*truth, *predicted) if speller.key(text) == key} - {name}
+            if len(names) <= 50
+            else ()
+        )
         if others and not speller.numbered:
             notes.append(Note("merged", {"spellings": sorted(others), "label": name}))
     return Classes(speller, names, conventional, indeterminate, notes)
@@ -160,7 +178,9 @@ def _refuse_lookalikes(forms: Counter[str]) -> None:
         )
 
 
-def _indeterminate(truths: dict[str, Counter[str]], predictions: dict[str, Counter[str]], speller: Speller, settings: Settings) -> set[str]:
+def _indeterminate(
+    truths: dict[str, Counter[str]], predictions: dict[str, Counter[str]], speller: Speller, settings: Settings
+) -> set[str]:
     if settings.indeterminate:
         return {speller.key(label) for label in settings.indeterminate if settings.indeterminate != ("none",)}
     usual = {key for key in (*truths, *predictions) if _INDETERMINATE.fullmatch(slug(key))}

@@ -22,7 +22,9 @@ class Layout:
     loose: bool = False
 
 
-_LABEL = r"(labels?|class|clase|etiqueta|values?|valor|y|outcome|diagnosis|diagnostico|condition|status|category|categoria)"
+_LABEL = (
+    r"(labels?|class|clase|etiqueta|values?|valor|y|outcome|diagnosis|diagnostico|condition|status|category|categoria)"
+)
 _TRUE = r"(true|truth|actuals?|observed|reals?|reales|observad[oa]|verdader[oa]|verdad|gold|ground_?truth|gt|expected)"
 _PREDICTED = r"(preds?|predict|predicted|predictions?|prediccion(es)?|predich[oa]|pronostico|estimad[oa]|hat)"
 _PROBABILITY = r"(probs?|probas?|probability|probabilities|probabilidad(es)?)"
@@ -46,7 +48,12 @@ LAYOUTS = (
     Layout("KNIME", prediction="prediction_{T}", class_score="p_{T}_{X}"),
     Layout("RapidMiner", prediction="prediction_{T}", class_score="confidence_{X}"),
     Layout("SAS", truth="from", prediction="into|i_{T}", class_score="ip_{X}|p_{T}{X}"),
-    Layout("Azure ML", prediction="scored_labels", score="scored_probabilities", class_score="scored_probabilities_(for_class_)?{X}"),
+    Layout(
+        "Azure ML",
+        prediction="scored_labels",
+        score="scored_probabilities",
+        class_score="scored_probabilities_(for_class_)?{X}",
+    ),
     Layout("DataRobot", prediction="{T}_prediction", class_score="{T}_{X}_prediction"),
     Layout("Spark ML", prediction="prediction", score="probability"),
     Layout("BigQuery ML", prediction="predicted_{T}", score="predicted_{T}_probs"),
@@ -64,7 +71,9 @@ LAYOUTS = (
 
 MARGIN = re.compile(r"(.*_)?(decision|margins?|margen|logits?|log_odds|raw_?prediction)(_.*)?")
 COUNT = re.compile(r"counts?|count_(1|star)|freq|frequency|n|frecuencia|recuento|conteo")
-SUBJECT = re.compile(r"(id_?)?(patient|subject|participant|person|paciente|sujeto|participante)(_?(id|no|number|code))?|usubjid|mrn")
+SUBJECT = re.compile(
+    r"(id_?)?(patient|subject|participant|person|paciente|sujeto|participante)(_?(id|no|number|code))?|usubjid|mrn"
+)
 SPLIT = re.compile(r"(data_)?(split|set|subset|partition)|dataset|conjunto|particion")
 FOLD = re.compile(r"(cv_?|k_?)?fold(_id)?|resample|pliegue")
 

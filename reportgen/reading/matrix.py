@@ -44,10 +44,18 @@ def _split(rows: list[list[str]]) -> tuple[list[str], list[str], Array]:
         body = rows[place + 1 :]
         if len({len(row) for row in body}) > 1:
             continue
-        runs = [next((back for back, cell in enumerate(reversed(row)) if not _COUNT.fullmatch(cell)), len(row)) for row in body]
+        runs = [
+            next((back for back, cell in enumerate(reversed(row)) if not _COUNT.fullmatch(cell)), len(row))
+            for row in body
+        ]
         width = min(*runs, len(body[0]) - 1, len(heading))
         # A heading over a column that is not all counts means a bad cell, not a narrower matrix.
-        if width and min(runs) >= max(runs) - 1 and len(filled(heading[1:-width])) <= (len(body[0]) - width > 1 and not heading[0]) and not any(_COUNT.fullmatch(cell) for row in body for cell in row[: -width - 1]):
+        if (
+            width
+            and min(runs) >= max(runs) - 1
+            and len(filled(heading[1:-width])) <= (len(body[0]) - width > 1 and not heading[0])
+            and not any(_COUNT.fullmatch(cell) for row in body for cell in row[: -width - 1])
+        ):
             counts = np.array([[int(re.sub(r"\.0$|\D", "", cell)) for cell in row[-width:]] for row in body])
             return heading[-width:], [(filled(row[:-width]) or [""])[-1] for row in body], counts
     raise InputError(_SHAPE)

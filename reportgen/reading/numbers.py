@@ -30,7 +30,11 @@ def decimal_mark(column: Column, given: str | None, *, whole: bool = False) -> s
     if any("." in cell for cell in clear):
         return "point"
     if whole and clear:
-        return "comma" if any("." in cell for cell in unclear) or column.table.decimal_hint == "comma" and not unclear else "point"
+        return (
+            "comma"
+            if any("." in cell for cell in unclear) or column.table.decimal_hint == "comma" and not unclear
+            else "point"
+        )
     return column.table.decimal_hint if any("," in cell for cell in unclear) or not unclear else None
 
 
@@ -48,7 +52,9 @@ def numbers_in(batch: Batch, column: Column, mark: str | None) -> Array:
         if re.match(_PLAIN, marker):
             values = np.where(values == float(marker), np.nan, values)
     if len(values) and max(np.fmax.reduce(values), -np.fmin.reduce(values)) > LARGEST_NUMBER:
-        batch.fail(int(np.nanargmax(np.abs(values))), column, "is infinite or too large. Correct it, or leave the cell empty.")
+        batch.fail(
+            int(np.nanargmax(np.abs(values))), column, "is infinite or too large. Correct it, or leave the cell empty."
+        )
     return values
 
 
@@ -108,7 +114,9 @@ def _from_text(array: Any, column: Column) -> Any:
     if "{" not in column.sample[0]:
         return pc.split_pattern_regex(pc.utf8_trim(text, "[] \n"), r"\s*[,;]\s*|\s+")
     cells = [cell and ast.literal_eval(cell) for cell in text.to_pylist()]
-    return pa.array([{str(key): item for key, item in cell.items()} if isinstance(cell, dict) else cell for cell in cells])
+    return pa.array(
+        [{str(key): item for key, item in cell.items()} if isinstance(cell, dict) else cell for cell in cells]
+    )
 
 
 def _from_lists(batch: Batch, column: Column, array: Any) -> dict[str | int, Array]:
@@ -128,5 +136,7 @@ def _from_lists(batch: Batch, column: Column, array: Any) -> dict[str | int, Arr
         encoded = names.cast(pa.string()).dictionary_encode()
         keys, places = encoded.dictionary.to_pylist(), floats(encoded.indices).astype(int)
     matrix = np.full((len(keys), len(array)), np.nan)
-    matrix[places, np.repeat(np.arange(len(array)), lengths)] = floats(items.cast(pa.string()) if items.type == pa.float32() else items)
+    matrix[places, np.repeat(np.arange(len(array)), lengths)] = floats(
+        items.cast(pa.string()) if items.type == pa.float32() else items
+    )
     return dict(zip(keys, matrix))

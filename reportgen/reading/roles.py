@@ -50,7 +50,13 @@ class RoleFinder:
 
     def __init__(self, columns: list[Column], truths: list[Column], settings: Settings, command: str) -> None:
         self.columns, self.truths, self.settings, self.command = columns, truths, settings, command
-        given = [("--truth", settings.truth, truths), *((f"--{key}", getattr(settings, key), columns) for key in ("count", "weight", "subject", "split", "fold", "date"))]
+        given = [
+            ("--truth", settings.truth, truths),
+            *(
+                (f"--{key}", getattr(settings, key), columns)
+                for key in ("count", "weight", "subject", "split", "fold", "date")
+            ),
+        ]
         self.given = {option: named(among, name, option) for option, name, among in given if name and name != "none"}
         self.by = list(dict.fromkeys(named(columns, name, "--by") for name in settings.by))
         self.predictions = [named(columns, name, "--prediction") for name in settings.prediction if name != "none"]
@@ -78,7 +84,9 @@ class RoleFinder:
             self._refuse_continuous(truth)
         roles.count = self._optional("count", layouts.COUNT, self._may_count)
         roles.subject = self._optional("subject", layouts.SUBJECT, self._may_identify)
-        roles.split = self._optional("split", layouts.SPLIT, lambda column: any(Stage.named(cell) is not None for cell in set(column.sample)))
+        roles.split = self._optional(
+            "split", layouts.SPLIT, lambda column: any(Stage.named(cell) is not None for cell in set(column.sample))
+        )
         roles.fold = self._optional("fold", layouts.FOLD, lambda column: not column.fractions)
         return roles
 
@@ -90,7 +98,11 @@ class RoleFinder:
         if len(found) > 1:
             names = [column.name for column in found]
             choice = str(found[0].index + 1) if names[0] in names[1:] else names[0]
-            rivals = "" if option == "--truth" else f"\nTo set them side by side, use reportgen compare with one {option} for each."
+            rivals = (
+                ""
+                if option == "--truth"
+                else f"\nTo set them side by side, use reportgen compare with one {option} for each."
+            )
             raise InputError(
                 f"several columns could be the {option[2:]}: {listing(names)}.\n{_describe(found)}\n"
                 f"Choose one, as in: {self.command} {option} {shlex.quote(choice)}{rivals}"
@@ -128,7 +140,11 @@ class RoleFinder:
     def _holds_scores(self, column: Column, truth: Column) -> bool:
         if column.nested:
             return True
-        return column.numeric and bool(column.fractions) and len(column.fractions & truth.fractions) * 2 < len(column.fractions)
+        return (
+            column.numeric
+            and bool(column.fractions)
+            and len(column.fractions & truth.fractions) * 2 < len(column.fractions)
+        )
 
     def _prediction(self, truth: Column) -> Column | None:
         if self.settings.prediction:
@@ -136,10 +152,16 @@ class RoleFinder:
         labels = {slug(cell) for cell in set(truth.sample)}
         tiers = []
         for loose in (False, True):
-            found = [c for c in self._free() if layouts.matches("prediction", c.slug, truth.slug, loose=loose) and not self._holds_scores(c, truth)]
+            found = [
+                c
+                for c in self._free()
+                if layouts.matches("prediction", c.slug, truth.slug, loose=loose) and not self._holds_scores(c, truth)
+            ]
             # A loose name, such as pred_id, must also hold labels.
             tiers.append([c for c in found if not loose or self._resembles(c, truth, labels)])
-        tiers.append([c for c in self._free() if c.slug == "decision" and not c.fractions and self._resembles(c, truth, labels)])
+        tiers.append(
+            [c for c in self._free() if c.slug == "decision" and not c.fractions and self._resembles(c, truth, labels)]
+        )
         return self._only(tiers, "--prediction")
 
     @staticmethod
@@ -153,12 +175,23 @@ class RoleFinder:
             return []
 
         def tier(loose: bool, *roles: str) -> list[Column]:
-            found = (c for c in self._free() if any(layouts.matches(role, c.slug, truth.slug, loose=loose) for role in roles))
-            return [c for c in found if (self._holds_scores(c, truth) if roles == ("prediction",) else c.numeric or c.nested)]
+            found = (
+                c for c in self._free() if any(layouts.matches(role, c.slug, truth.slug, loose=loose) for role in roles)
+            )
+            return [
+                c
+                for c in found
+                if (self._holds_scores(c, truth) if roles == ("prediction",) else c.numeric or c.nested)
+            ]
 
         firm = tier(False, "score")
         # A probability says more than the margin that it was made from.
-        tiers = [[c for c in firm if not layouts.MARGIN.fullmatch(c.slug)], firm, tier(False, "prediction"), tier(False, "confidence")]
+        tiers = [
+            [c for c in firm if not layouts.MARGIN.fullmatch(c.slug)],
+            firm,
+            tier(False, "prediction"),
+            tier(False, "confidence"),
+        ]
         score = self._only([*tiers, tier(True, "score"), tier(True, "prediction")], "--score")
         return [score] if score else []
 
@@ -171,24 +204,39 @@ class RoleFinder:
             for pattern, part in layouts.classes_named_by(column.slug, truth.slug).items():
                 families[pattern][column] = part
         best = self._best_family(families, truth, set(truth.sample))
-        others = (column for family in families.values() for column, part in family.items() if column not in best and (best or part != column.slug))
-        if len(truth.sample) >= 50 and any(_are_shares(column) and not layouts.is_role(column.slug) for column in others):
+        others = (
+            column
+            for family in families.values()
+            for column, part in family.items()
+            if column not in best and (best or part != column.slug)
+        )
+        if len(truth.sample) >= 50 and any(
+            _are_shares(column) and not layouts.is_role(column.slug) for column in others
+        ):
             # A file sorted by class shows few of them in its first rows.
             labels = collect(truth.table, Request({truth: Kind.LABEL})).spellings[truth]
             best = self._best_family(families, truth, set(labels))
         return best
 
-    def _best_family(self, families: dict[int, dict[Column, str]], truth: Column, labels: set[str]) -> dict[Column, str]:
+    def _best_family(
+        self, families: dict[int, dict[Column, str]], truth: Column, labels: set[str]
+    ) -> dict[Column, str]:
         known = class_slugs(Speller(labels, self.settings, truth.table.value_labels.get(truth.name)), labels)
         ranked = []
         for family in families.values():
             naming = {column: part for column, part in family.items() if part in known and column.numeric}
             bare = any(column.slug in (part, f"x{part}") for column, part in naming.items())
-            if not naming or (bare and not self.scores and not all(_are_shares(column) and column.fractions for column in naming)):
+            if not naming or (
+                bare and not self.scores and not all(_are_shares(column) and column.fractions for column in naming)
+            ):
                 continue
-            whole = {column: part for column, part in family.items() if not bare and _are_shares(column) and column.fractions} | naming
+            whole = {
+                column: part for column, part in family.items() if not bare and _are_shares(column) and column.fractions
+            } | naming
             # A class that never occurs still has its column, which is known by the probabilities adding up to one.
-            chosen = whole if len(whole) > len(naming) and _add_up(list(whole)) and not _add_up(list(naming)) else naming
+            chosen = (
+                whole if len(whole) > len(naming) and _add_up(list(whole)) and not _add_up(list(naming)) else naming
+            )
             if not bare or self.scores or len(chosen) == 1 or _add_up(list(chosen)):
                 ranked.append((len(naming), all(map(_are_shares, chosen)), not bare, chosen))
         return max(ranked, key=lambda entry: entry[:3])[3] if ranked else {}
@@ -198,7 +246,9 @@ class RoleFinder:
             return self.given.get(f"--{key}")
         found = [column for column in self._free() if names.fullmatch(column.slug) and fits(column)]
         if len(found) > 1:
-            raise InputError(f"several columns could be the {key}: {listing(c.name for c in found)}. Pass --{key} with one, or none.")
+            raise InputError(
+                f"several columns could be the {key}: {listing(c.name for c in found)}. Pass --{key} with one, or none."
+            )
         return next(iter(found), None)
 
     @staticmethod
@@ -208,8 +258,12 @@ class RoleFinder:
         values = _plain_numbers(column)
         if len(values) > 1 and values == [values[0] + step for step in range(len(values))]:
             return False  # a row number
-        if any(value < 0 or not value.is_integer() for value in values) and not all(len(cell.partition(".")[2]) == 3 for cell in column.fractions):
-            raise InputError(f"column {quote(column.name)} is named like a count but is not whole. Pass --count none, or --weight.")
+        if any(value < 0 or not value.is_integer() for value in values) and not all(
+            len(cell.partition(".")[2]) == 3 for cell in column.fractions
+        ):
+            raise InputError(
+                f"column {quote(column.name)} is named like a count but is not whole. Pass --count none, or --weight."
+            )
         return True
 
     @staticmethod
@@ -225,19 +279,34 @@ class RoleFinder:
         )
 
     def _unclear(self, problem: str, truth: Column | None, prediction: Column | None = None) -> InputError:
-        free = [column for column in self.columns if column not in self.taken and column is not prediction and column.name]
+        free = [
+            column for column in self.columns if column not in self.taken and column is not prediction and column.name
+        ]
         free.sort(key=lambda column: (len(set(column.sample)) < 2, len(set(column.sample))))
         labels = [column for column in free if not column.fractions and not column.nested]
-        outputs = [column for column in free if layouts.is_role(column.slug) or layouts.matches("prediction", column.slug, loose=True)]
+        outputs = [
+            column
+            for column in free
+            if layouts.is_role(column.slug) or layouts.matches("prediction", column.slug, loose=True)
+        ]
         if output := prediction or next((column for column in labels if column in outputs), None):
             labels.sort(key=lambda column: set(column.sample) != set(output.sample))
         guess = truth or next((column for column in labels if column not in outputs), None)
         options = ["--truth", guess.name if guess else "COLUMN"]
         if not (outputs and truth is None) and not self.predictions and not self.scores:
-            second = next((c for c in labels if c is not guess and guess and set(c.sample) <= set(guess.sample) | {"0", "1"}), None)
+            second = next(
+                (c for c in labels if c is not guess and guess and set(c.sample) <= set(guess.sample) | {"0", "1"}),
+                None,
+            )
             score = next((column for column in free if column.fractions), None)
-            options += ["--score", score.name] if score and not second else ["--prediction", second.name if second else "COLUMN"]
-        return InputError(f"{problem}.\n{_describe(self.columns)}\nIf this guess is right, run: {self.command} {shlex.join(options)}")
+            options += (
+                ["--score", score.name]
+                if score and not second
+                else ["--prediction", second.name if second else "COLUMN"]
+            )
+        return InputError(
+            f"{problem}.\n{_describe(self.columns)}\nIf this guess is right, run: {self.command} {shlex.join(options)}"
+        )
 
 
 def class_slugs(speller: Speller, labels: set[str]) -> dict[str, set[str]]:
@@ -256,7 +325,11 @@ def class_slugs(speller: Speller, labels: set[str]) -> dict[str, set[str]]:
 
 def _plain_numbers(column: Column) -> list[float]:
     cells = (cell.replace(",", ".").replace("%", "e-2").replace(" ", "") for cell in column.sample if is_number(cell))
-    return [float(cell) for cell in cells if cell.count(".") < 2 and cell.isascii() and "'" not in cell and cell.count("e") < 2]
+    return [
+        float(cell)
+        for cell in cells
+        if cell.count(".") < 2 and cell.isascii() and "'" not in cell and cell.count("e") < 2
+    ]
 
 
 def _are_shares(column: Column) -> bool:
@@ -269,5 +342,8 @@ def _add_up(columns: list[Column]) -> bool:
 
 
 def _describe(columns: list[Column], most: int = 30) -> str:
-    lines = [f"  {column.index + 1:>3}  {quote(column.name)}: {listing(list(dict.fromkeys(column.sample))[:3])}" for column in columns[:most]]
+    lines = [
+        f"  {column.index + 1:>3}  {quote(column.name)}: {listing(list(dict.fromkeys(column.sample))[:3])}"
+        for column in columns[:most]
+    ]
     return "\n".join(["The columns are:", *lines, *([f"  and {len(columns) - most:,} more"] if columns[most:] else [])])

@@ -33,7 +33,9 @@ def bind(cells: Cells, roles: Roles, classes: Classes, settings: Settings) -> Sc
         owners = tuple(owners[0].split(","))
     if owners:
         if len(owners) != len(parts):
-            raise InputError(f"there are {len(parts)} scores for each case, so give --score-of {len(parts)} classes, in their order.")
+            raise InputError(
+                f"there are {len(parts)} scores for each case, so give --score-of {len(parts)} classes, in their order."
+            )
         keys = [classes.find(label, "--score-of") if len(parts) == 1 else _adopt(classes, label) for label in owners]
     elif len(parts) == 1 and parts[0][0] not in roles.class_scores and not isinstance(parts[0][1], str):
         return Scores(bare=parts[0][2])
@@ -43,7 +45,9 @@ def bind(cells: Cells, roles: Roles, classes: Classes, settings: Settings) -> Sc
         slugs = class_slugs(classes.speller, {*cells.tally(roles.truth), *classes.names.values()})
         keys = [_by_name(column, key, roles, classes, slugs) for column, key, _ in parts]
     if len(set(keys)) < len(keys):
-        raise InputError(f"two of the scores {listing(c.name for c in roles.scores)} name the same class. Choose with --score and --score-of.")
+        raise InputError(
+            f"two of the scores {listing(c.name for c in roles.scores)} name the same class. Choose with --score and --score-of."
+        )
     return Scores(dict(zip(keys, (values for *_, values in parts))))
 
 
@@ -62,14 +66,20 @@ def choose_positive(scores: Scores, classes: Classes, settings: Settings) -> str
     return classes.conventional
 
 
-def arrange(scores: Scores, order: list[str], positive: str | None, predicted: Array | None, roles: Roles, classes: Classes) -> tuple[Array | None, Scale]:
+def arrange(
+    scores: Scores, order: list[str], positive: str | None, predicted: Array | None, roles: Roles, classes: Classes
+) -> tuple[Array | None, Scale]:
     """The positive class's score, or a column for each class, and their scale."""
     columns = list(scores.by_class.values()) if scores.bare is None else [scores.bare]
     if not columns:
         return None, "probability"
     scale = _scale(columns, roles.scores[0])
     if scores.bare is not None:
-        if predicted is not None and scale == "probability" and _is_confidence(scores.bare, predicted, len(order), roles):
+        if (
+            predicted is not None
+            and scale == "probability"
+            and _is_confidence(scores.bare, predicted, len(order), roles)
+        ):
             scores.notes.append(Note("confidence-converted" if len(order) == 2 else "confidence-unused"))
             if len(order) > 2:
                 return None, scale
@@ -81,29 +91,41 @@ def arrange(scores: Scores, order: list[str], positive: str | None, predicted: A
             scores.notes.append(Note("logit-difference"))
             return scores.by_class[positive] - scores.by_class[order[1]], scale
         owner = positive if positive in scores.by_class else order[1]
-        scores.notes.append(Note("score-of" if owner == positive else "score-complement", {"label": classes.names[owner]}))
+        scores.notes.append(
+            Note("score-of" if owner == positive else "score-complement", {"label": classes.names[owner]})
+        )
         return scores.by_class[owner] if owner == positive else _complement(scores.by_class[owner], scale), scale
     lacking = [classes.names[key] for key in order if key not in scores.by_class]
     if lacking and predicted is None:
-        raise InputError(f"there is no score for {listing(lacking)} and no predicted label. Give one --score for each class.")
+        raise InputError(
+            f"there is no score for {listing(lacking)} and no predicted label. Give one --score for each class."
+        )
     if lacking:
         scores.notes.append(Note("scores-incomplete", {"labels": lacking}))
         return None, scale
     matrix = np.stack([scores.by_class[key] for key in order]).T
     # Probabilities rounded to two digits may each be off by half a hundredth.
-    adds_up = np.abs(matrix.sum(axis=1) - 1)[predicted >= 0 if predicted is not None else slice(None)].max(initial=0) <= min(0.0051 * len(order), 0.1)
+    adds_up = np.abs(matrix.sum(axis=1) - 1)[predicted >= 0 if predicted is not None else slice(None)].max(
+        initial=0
+    ) <= min(0.0051 * len(order), 0.1)
     return matrix, "other" if scale == "probability" and not adds_up else scale
 
 
-def _bare(scores: Scores, order: list[str], positive: str | None, predicted: Array | None, roles: Roles, classes: Classes) -> Array | None:
+def _bare(
+    scores: Scores, order: list[str], positive: str | None, predicted: Array | None, roles: Roles, classes: Classes
+) -> Array | None:
     name, names = quote(roles.scores[0].name), [classes.names[key] for key in order]
     if len(order) > 2 and predicted is not None:
         scores.notes.append(Note("score-unused"))
         return None
     if len(order) > 2:
-        raise InputError(f"{name} is one score, but there are {len(order)} classes: {listing(names)}. Give predicted labels or a score for each class.")
+        raise InputError(
+            f"{name} is one score, but there are {len(order)} classes: {listing(names)}. Give predicted labels or a score for each class."
+        )
     if positive is None:
-        raise InputError(f"a high {name} could mean {' or '.join(map(quote, names))}. Say which with --positive, or ignore it with --score none.")
+        raise InputError(
+            f"a high {name} could mean {' or '.join(map(quote, names))}. Say which with --positive, or ignore it with --score none."
+        )
     if classes.conventional not in (None, positive):
         raise InputError(
             f"--positive {quote(names[0])} reverses the usual meaning, so whose score is {name}? Add "
@@ -127,7 +149,9 @@ def _complement(values: Array, scale: Scale) -> Array:
 def _is_confidence(values: Array, predicted: Array, classes: int, roles: Roles) -> bool:
     """Whether this is the probability of whichever label was predicted, not of one class."""
     name, truth = roles.scores[0].slug, roles.truth.slug
-    by_layout = layouts.matches("confidence", name, truth) or (roles.prediction is not None and roles.prediction.slug == "label" and name == "score")
+    by_layout = layouts.matches("confidence", name, truth) or (
+        roles.prediction is not None and roles.prediction.slug == "label" and name == "score"
+    )
     if not by_layout and values.min(where=predicted >= 0, initial=1) < 1 / classes - 0.005:
         return False
     values, predicted = values[predicted >= 0], predicted[predicted >= 0]
@@ -162,7 +186,11 @@ def _by_name(column: Column, part: str | int | None, roles: Roles, classes: Clas
             "or if these are different models, use: reportgen compare"
         )
     named = roles.class_scores[column] if part is None else slug(written)
-    keys = slugs.get(named) or slugs.get(named.removeprefix("label_")) or {_adopt(classes, named if part is None else written)}
+    keys = (
+        slugs.get(named)
+        or slugs.get(named.removeprefix("label_"))
+        or {_adopt(classes, named if part is None else written)}
+    )
     # `>50K` and `<=50K` have one slug, so the name as written decides.
     fitting = [key for key in keys if len(keys) == 1 or classes.names.get(key, key).casefold() in written.casefold()]
     if not fitting:

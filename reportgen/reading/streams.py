@@ -46,7 +46,9 @@ def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
         try:
             yield text
         except UnicodeError:
-            raise InputError(f"it is not {encoding} text throughout. Name its encoding, as in --encoding cp1252.") from None
+            raise InputError(
+                f"it is not {encoding} text throughout. Name its encoding, as in --encoding cp1252."
+            ) from None
 
 
 def lines_of(text: IO[str]) -> Iterator[str]:

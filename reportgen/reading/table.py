@@ -105,12 +105,16 @@ class Column:
 class TypedTable(Table):
     """A format with types of its own. `read` takes column indices and a row limit, and yields lists of arrays."""
 
-    def __init__(self, names: Sequence[str], missing: Missing, read: Callable[[list[int], int | None], Iterator[list[Any]]]) -> None:
+    def __init__(
+        self, names: Sequence[str], missing: Missing, read: Callable[[list[int], int | None], Iterator[list[Any]]]
+    ) -> None:
         super().__init__(names, missing)
         self._read = read
 
     def sample(self, index: int) -> list[str]:
-        first = next((arrays[0] for arrays in self._read([index], SAMPLE_ROWS) if len(arrays[0])), pa.nulls(0))[:SAMPLE_ROWS]
+        first = next((arrays[0] for arrays in self._read([index], SAMPLE_ROWS) if len(arrays[0])), pa.nulls(0))[
+            :SAMPLE_ROWS
+        ]
         return [text_of(value) for value in first.to_pylist()]
 
     def batches(self, wanted: dict[Column, Kind], careful: bool) -> Iterator[Batch]:

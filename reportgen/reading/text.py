@@ -56,7 +56,11 @@ def natural_order(name: str) -> tuple[object, ...]:
     """Numbers by value, and `site 2` before `site 10`."""
     if re.fullmatch(r"-?\d{1,15}(\.\d+)?", name):
         return 0, float(name), name
-    return 1, [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,15})", name.casefold()))], name
+    return (
+        1,
+        [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,15})", name.casefold()))],
+        name,
+    )
 
 
 class Missing:

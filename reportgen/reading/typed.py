@@ -62,7 +62,11 @@ def open_parquet(path: Path, missing: Missing) -> TypedTable:
         wanted, done = [names[index] for index in indices], 0
         for group in map(file.metadata.row_group, range(file.num_row_groups)):
             chunks = map(group.column, range(group.num_columns))
-            needed = (chunk for chunk in chunks if chunk.path_in_schema in wanted or chunk.path_in_schema.split(".")[0] in wanted)
+            needed = (
+                chunk
+                for chunk in chunks
+                if chunk.path_in_schema in wanted or chunk.path_in_schema.split(".")[0] in wanted
+            )
             check_unpacked(sum(chunk.total_uncompressed_size for chunk in needed), path.stat().st_size)
         for batch in file.iter_batches(limit or BATCH_ROWS * 4, columns=wanted):
             done += len(batch)
@@ -92,7 +96,9 @@ def open_statistical(path: Path, missing: Missing) -> TypedTable:
 
     def load(**options: Any) -> tuple[dict[str, Any], Any]:
         try:
-            return getattr(pyreadstat, f"read_{STATISTICAL[path.suffix.lower()]}")(str(path), output_format="dict", **options)
+            return getattr(pyreadstat, f"read_{STATISTICAL[path.suffix.lower()]}")(
+                str(path), output_format="dict", **options
+            )
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
             raise InputError(f"it cannot be read as a {path.suffix} file: {error}.") from None
 
@@ -104,10 +110,16 @@ def open_statistical(path: Path, missing: Missing) -> TypedTable:
         columns = head if limit else load(usecols=wanted)[0]
         # Stata's default float has seven digits; as a double, its 0.7 would fall short of a threshold of 0.7.
         single = [about.readstat_variable_types[name] == "float" for name in wanted]
-        yield [array_of(columns[name]).cast(pa.float32()) if short else array_of(columns[name]) for name, short in zip(wanted, single)]
+        yield [
+            array_of(columns[name]).cast(pa.float32()) if short else array_of(columns[name])
+            for name, short in zip(wanted, single)
+        ]
 
     table = TypedTable(names, missing, read)
-    table.value_labels = {name: {text_of(code): label for code, label in labels.items()} for name, labels in about.variable_value_labels.items()}
+    table.value_labels = {
+        name: {text_of(code): label for code, label in labels.items()}
+        for name, labels in about.variable_value_labels.items()
+    }
     return table
 
 
@@ -115,7 +127,9 @@ def open_json(path: Path, encoding: str, missing: Missing) -> TypedTable:
     """Records, as an array or one to a line, or columns as pandas writes them."""
     with open_text(path, encoding) as text:
         first = text.readline(1 << 20)
-        one_to_a_line = first.strip().startswith("{") and first.strip().endswith("}") and text.read(100).strip().startswith("{")
+        one_to_a_line = (
+            first.strip().startswith("{") and first.strip().endswith("}") and text.read(100).strip().startswith("{")
+        )
     if one_to_a_line and (table := _arrow_json(path)) is not None:
         return in_memory(table, missing)
     with open_text(path, encoding) as text:

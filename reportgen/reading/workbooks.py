@@ -21,7 +21,9 @@ def sheets_of(path: Path, wanted: str | None) -> dict[str, Callable[[], Iterator
             book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
         names = book.sheet_names
         if wanted is not None:
-            known = {str(place + 1): name for place, name in enumerate(names)} | {name.casefold(): name for name in names}
+            known = {str(place + 1): name for place, name in enumerate(names)} | {
+                name.casefold(): name for name in names
+            }
             if wanted.casefold() not in known:
                 raise unknown("sheet", wanted, names)
             names = [known[wanted.casefold()]]
@@ -58,4 +60,6 @@ def _check_size(path: Path) -> None:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
             columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1])) if corner else 0
             if corner and columns * int(corner[2]) > MOST_SHEET_CELLS:
-                raise InputError(f"a sheet reaches cell {(corner[1] + corner[2]).decode()}; the limit is {MOST_SHEET_CELLS:,} cells.")
+                raise InputError(
+                    f"a sheet reaches cell {(corner[1] + corner[2]).decode()}; the limit is {MOST_SHEET_CELLS:,} cells."
+                )

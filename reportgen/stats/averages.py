@@ -17,7 +17,9 @@ from .estimate import Estimate, Precision, bounded, undefined
 from .metrics import SIGNED, TableMetric, sum_of_classes
 
 
-def table_estimate(metric: TableMetric, matrix: Array, rows: Predictions, precision: Precision, design: Design | None) -> Estimate:
+def table_estimate(
+    metric: TableMetric, matrix: Array, rows: Predictions, precision: Precision, design: Design | None
+) -> Estimate:
     counts = Counts.per_class(matrix)
     value = float(metric.formula(counts, sum_of_classes))
     if not math.isfinite(value):
@@ -50,7 +52,9 @@ def weighted_kappa(matrix: Array, rows: Predictions, precision: Precision, desig
     influence = (observed * by_chance / expected - (distance - observed)) / (expected * total)
     effect = design.effect(influence[rows.truth, rows.labels]) if design else 1.0
     value = 1 - observed / expected
-    low, high = _interval(value, influence, matrix, influence.ravel(), total / rows.cases / matrix.size, effect, precision)
+    low, high = _interval(
+        value, influence, matrix, influence.ravel(), total / rows.cases / matrix.size, effect, precision
+    )
     return Estimate(*bounded(value, low, high, SIGNED), "linearised", design_effect=effect)
 
 
@@ -88,6 +92,8 @@ def _interval(
     second, third = mass @ seen**2, mass @ seen**3
 
     def skew(events: Array) -> float:
-        return effect * float(np.nan_to_num(ratio(third + imagined * (events**3).sum(), second + imagined * (events**2).sum())))
+        return effect * float(
+            np.nan_to_num(ratio(third + imagined * (events**3).sum(), second + imagined * (events**2).sum()))
+        )
 
     return intervals.skewed(centre, effect * second, -skew(unseen[unseen < 0]), skew(unseen[unseen > 0]), precision.z)

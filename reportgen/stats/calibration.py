@@ -34,7 +34,9 @@ def expit(log_odds: Array) -> Array:
     return 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
 
 
-def calibration_estimates(ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None) -> dict[str, Estimate]:
+def calibration_estimates(
+    ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None
+) -> dict[str, Estimate]:
     estimates = {"observed_expected": _observed_expected(ranking, scores, is_positive, precision, design)}
     inner = _without_certainties(ranking)
     for key, basis, offset in (("calibration_slope", _line, 0), ("calibration_intercept", _constant, 1)):
@@ -73,13 +75,22 @@ def smooth_curve(ranking: Ranking, effect: float, z: float) -> dict[str, Array] 
             predicted = np.linspace(*expit(np.array([pooled.min(), pooled.max()])), 60)
             columns = basis(logit(predicted))
             centre = fit.coefficients @ columns
-            variance = np.max([np.einsum("ij,ik,kj->j", columns, spread, columns) for spread in (fit.covariance, fit.robust)], axis=0)
+            variance = np.max(
+                [np.einsum("ij,ik,kj->j", columns, spread, columns) for spread in (fit.covariance, fit.robust)], axis=0
+            )
             reach = z * np.sqrt(effect * np.maximum(variance, 0))
-            return {"predicted": predicted, "observed": expit(centre), "low": expit(centre - reach), "high": expit(centre + reach)}
+            return {
+                "predicted": predicted,
+                "observed": expit(centre),
+                "low": expit(centre - reach),
+                "high": expit(centre + reach),
+            }
     return None
 
 
-def _observed_expected(ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None) -> Estimate:
+def _observed_expected(
+    ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None
+) -> Estimate:
     sums = np.zeros((2, 2))
     for side, sample in enumerate((ranking.positives, ranking.negatives)):
         for piece, mass in sample.pieces():
@@ -94,7 +105,9 @@ def _observed_expected(ranking: Ranking, scores: Array, is_positive: Array, prec
     # Where most positives were unexpected they are a Poisson count, which varies less as it shrinks.
     unexpected = 1 - min(value * sums[0, 0] / observed, 1) if observed else 1
     downward = one_case * (0.5 - 1.5 * unexpected) * min(max(value, 1), 3)
-    low, high = intervals.skewed(value, residual_squares * one_case / expected, downward, one_case * max(unexpected, 0.5), precision.z)
+    low, high = intervals.skewed(
+        value, residual_squares * one_case / expected, downward, one_case * max(unexpected, 0.5), precision.z
+    )
     return Estimate(*bounded(value, low, high, RATIO), "linearised", design_effect=effect)
 
 

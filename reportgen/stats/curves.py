@@ -17,7 +17,10 @@ def roc(ranking: Ranking, effects: tuple[float, float], z: float, points: int = 
     """The band's edges join the corners of each threshold's box of Wilson intervals."""
     counts = ranking.counts_at(np.append(ranking.landmarks(points), np.inf)[::-1])
     curve = {}
-    for name, hits, total, effect in (("tpr", counts.tp, counts.positives, effects[0]), ("fpr", counts.fp, counts.negatives, effects[1])):
+    for name, hits, total, effect in (
+        ("tpr", counts.tp, counts.positives, effects[0]),
+        ("fpr", counts.fp, counts.negatives, effects[1]),
+    ):
         low, high = np.clip(intervals.wilson(hits / effect, total / effect, z), 0, 1)
         curve |= {name: hits / total, f"{name}_low": low, f"{name}_high": high}
     return curve
@@ -55,7 +58,13 @@ def decision(ranking: Ranking, effect: float, z: float, threshold: float | None)
     variance = ((counts.tp + effect + odds**2 * (counts.fp + effect)) / total - benefit**2) * effect / total
     spread = z * np.sqrt(np.maximum(variance, 0))
     treat_all = prevalence - (1 - prevalence) * odds
-    return {"threshold": thresholds, "model": benefit, "low": benefit - spread, "high": benefit + spread, "treat_all": treat_all}
+    return {
+        "threshold": thresholds,
+        "model": benefit,
+        "low": benefit - spread,
+        "high": benefit + spread,
+        "treat_all": treat_all,
+    }
 
 
 def after_test(before: Array | float, likelihood_ratio: Array | float) -> Array:
@@ -67,7 +76,9 @@ def round_edges(ranking: Ranking, probabilities: bool) -> Array:
     """About twenty bins between round numbers. A few outliers are not allowed to squeeze the rest."""
     if probabilities:
         return np.linspace(0, 1, 21)
-    ends = np.concatenate([sample.quantiles(np.array([0.005, 0.995])) for sample in (ranking.positives, ranking.negatives)])
+    ends = np.concatenate(
+        [sample.quantiles(np.array([0.005, 0.995])) for sample in (ranking.positives, ranking.negatives)]
+    )
     least, most = ends.min(), ends.max()
     wanted = max((most - least) / 24, abs(most) * 1e-12, 1e-100) if most > least else max(abs(most), 1) / 10
     power = 10.0 ** math.floor(math.log10(wanted))
@@ -96,4 +107,6 @@ class Sketch:
     def bounds_at(self, edges: Array) -> Array:
         """The least and the most that can lie below other edges."""
         below = np.array([0, *self.below, 1])
-        return np.stack([below[np.searchsorted(self.edges, edges, "right")], below[np.searchsorted(self.edges, edges) + 1]])
+        return np.stack(
+            [below[np.searchsorted(self.edges, edges, "right")], below[np.searchsorted(self.edges, edges) + 1]]
+        )

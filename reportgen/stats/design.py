@@ -28,7 +28,9 @@ class Design:
     def of(cls, rows: Predictions, precision: Precision) -> "Design":
         ones = np.broadcast_to(1.0, len(rows.truth))
         subject = None if rows.subject is None else np.unique(rows.subject, return_inverse=True)[1]
-        return cls(ones if rows.mass is None else rows.mass, ones if rows.weight is None else rows.weight, subject, precision)
+        return cls(
+            ones if rows.mass is None else rows.mass, ones if rows.weight is None else rows.weight, subject, precision
+        )
 
     @classmethod
     def if_needed(cls, rows: Predictions, precision: Precision) -> "Design | None":
@@ -70,7 +72,9 @@ class Design:
         if self.subject is None:
             return CellSpread(self, squares, np.diag(squares), None)
         totals = np.bincount(self.subject * 4 + cell, self.mass, self.subjects * 4).reshape(-1, 4)
-        return CellSpread(self, squares, totals.T @ totals, np.bincount((totals > 0) @ (1 << np.arange(4)), minlength=16))
+        return CellSpread(
+            self, squares, totals.T @ totals, np.bincount((totals > 0) @ (1 << np.arange(4)), minlength=16)
+        )
 
     def _typical_weight(self, among: Array | None) -> float:
         mass, weight = (self.mass, self.weight) if among is None else (self.mass[among], self.weight[among])

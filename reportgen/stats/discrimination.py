@@ -30,7 +30,9 @@ class Area:
         value = sum(ladder.positives @ ladder.placements(*totals)[0] for _, ladder in ranking.ladders()) / totals[0]
         second, fourth = np.zeros(2), np.zeros(2)
         for _, ladder in ranking.ladders():
-            for side, (mass, placement) in enumerate(zip((ladder.positives, ladder.negatives), ladder.placements(*totals))):
+            for side, (mass, placement) in enumerate(
+                zip((ladder.positives, ladder.negatives), ladder.placements(*totals))
+            ):
                 squares = (placement - value) ** 2
                 second[side] += mass @ squares
                 fourth[side] += mass @ squares**2
@@ -72,7 +74,9 @@ class Area:
         return low, high
 
 
-def ranking_estimates(ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None) -> dict[str, Estimate]:
+def ranking_estimates(
+    ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None
+) -> dict[str, Estimate]:
     if reason := ranking.missing_class:
         return {"auc": undefined(reason), "average_precision": undefined(reason)}
     effects, precision_effect = (1.0, 1.0), 1.0
@@ -86,7 +90,9 @@ def ranking_estimates(ranking: Ranking, scores: Array, is_positive: Array, preci
     low, high = intervals.wilson(value * cases, cases, precision.z)
     return {
         "auc": Area.of(ranking, effects).estimate(precision, effects[0]),
-        "average_precision": Estimate(*bounded(value, float(low), float(high), SHARE), "wilson", design_effect=precision_effect),
+        "average_precision": Estimate(
+            *bounded(value, float(low), float(high), SHARE), "wilson", design_effect=precision_effect
+        ),
     }
 
 

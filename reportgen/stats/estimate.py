@@ -48,6 +48,12 @@ class Estimate:
         return math.inf if self.low is None or self.high is None else self.high - self.low
 
     @property
+    def complement(self) -> "Estimate":
+        """One minus a share."""
+        value, low, high = (None if share is None else 1 - share for share in (self.value, self.high, self.low))
+        return Estimate(value, low, high, self.method, self.reason)
+
+    @property
     def effective(self) -> tuple[float, float]:
         """A proportion as independent successes and trials."""
         return (self.numerator or 0) / self.design_effect, (self.denominator or 0) / self.design_effect
@@ -57,7 +63,9 @@ def undefined(reason: str) -> Estimate:
     return Estimate(None, reason=reason)
 
 
-def bounded(value: float, low: float, high: float, limits: tuple[float, float]) -> tuple[float, float | None, float | None]:
+def bounded(
+    value: float, low: float, high: float, limits: tuple[float, float]
+) -> tuple[float, float | None, float | None]:
     """An interval that holds its estimate and stays within the metric's range."""
     value = min(max(float(value), limits[0]), limits[1])
     return value, finite(max(min(low, value), limits[0])), finite(min(max(high, value), limits[1]))

@@ -32,7 +32,9 @@ def row_penalties(rows: Predictions, key: str) -> Array:
     return squared_error / 2 if len(rows.classes) == 2 else squared_error
 
 
-def loss_estimates(rows: Predictions, ranking: Ranking | None, precision: Precision, design: Design | None) -> dict[str, Estimate]:
+def loss_estimates(
+    rows: Predictions, ranking: Ranking | None, precision: Precision, design: Design | None
+) -> dict[str, Estimate]:
     """With a ranking, the sorted scores are read in pieces, and no column as long as the file is made."""
 
     def pieces(key: str) -> Iterable[tuple[Array, Array]]:

@@ -63,7 +63,9 @@ def sum_of_classes(terms: Array) -> Array:
     return terms.sum(axis=-1)
 
 
-def proportion(key: str, fraction: Callable[[Counts], tuple[Array, Array]], *needs: str, better: int = 1) -> ClassMetric:
+def proportion(
+    key: str, fraction: Callable[[Counts], tuple[Array, Array]], *needs: str, better: int = 1
+) -> ClassMetric:
     return ClassMetric(key, SHARE, better, True, formula=lambda c: ratio(*fraction(c)), needs=needs, fraction=fraction)
 
 
@@ -79,10 +81,17 @@ f1 = ClassMetric("f1", formula=lambda c: ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn)
 jaccard = ClassMetric("jaccard", formula=lambda c: ratio(c.tp, c.tp + c.fp + c.fn), needs=("no-positives",))
 youden = ClassMetric("youden", SIGNED, formula=lambda c: sensitivity.formula(c) - fpr.formula(c), needs=BOTH)
 lr_positive = ClassMetric(
-    "lr_positive", RATIO, formula=lambda c: ratio(sensitivity.formula(c), fpr.formula(c)), needs=(*BOTH, "no-false-positives")
+    "lr_positive",
+    RATIO,
+    formula=lambda c: ratio(sensitivity.formula(c), fpr.formula(c)),
+    needs=(*BOTH, "no-false-positives"),
 )
 lr_negative = ClassMetric(
-    "lr_negative", RATIO, -1, formula=lambda c: ratio(fnr.formula(c), specificity.formula(c)), needs=(*BOTH, "no-true-negatives")
+    "lr_negative",
+    RATIO,
+    -1,
+    formula=lambda c: ratio(fnr.formula(c), specificity.formula(c)),
+    needs=(*BOTH, "no-true-negatives"),
 )
 odds_ratio = ClassMetric(
     "diagnostic_odds_ratio",
@@ -140,7 +149,9 @@ def _kappa(c: Counts, total: Total) -> Array:
 def _mcc(c: Counts, total: Total) -> Array:
     """Gorodkin's form, which is Matthews' for two classes."""
     spread = _unlike_pairs(c.positives, c.positives, total)
-    return _beyond_chance(c, total) / np.sqrt(spread * _unlike_pairs(c.predicted_positives, c.predicted_positives, total))
+    return _beyond_chance(c, total) / np.sqrt(
+        spread * _unlike_pairs(c.predicted_positives, c.predicted_positives, total)
+    )
 
 
 balanced_accuracy = TableMetric("balanced_accuracy", percent=True, formula=_macro(sensitivity))

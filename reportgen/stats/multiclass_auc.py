@@ -95,6 +95,11 @@ class ClassAreas:
         unseen = 0.5 / (cases[self.present] * len(self.present))
         skew = third / second if second > 0 else 0.0
         imagined = ((unseen**3).sum() / 2, (unseen**2).sum() / 2)
-        downward, upward = (imagined[0] - third) / (imagined[1] + second), (imagined[0] + third) / (imagined[1] + second)
-        low, high = intervals.skewed(value, second, max(downward, -skew), upward if value < 0.5 else skew, self.precision.z)
+        downward, upward = (
+            (imagined[0] - third) / (imagined[1] + second),
+            (imagined[0] + third) / (imagined[1] + second),
+        )
+        low, high = intervals.skewed(
+            value, second, max(downward, -skew), upward if value < 0.5 else skew, self.precision.z
+        )
         return Estimate(*bounded(value, low, high, SHARE), "linearised", se=float(second**0.5), design_effect=effect)

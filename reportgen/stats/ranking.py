@@ -58,7 +58,9 @@ class Sample:
         """Runs of neighbours replaced by their mean. The runs are short at both ends, where the scores thin out."""
         if len(self.scores) <= size:
             return self
-        starts = np.unique((len(self.scores) * np.sin(np.linspace(0, np.pi / 2, size, endpoint=False)) ** 2).astype(np.intp))
+        starts = np.unique(
+            (len(self.scores) * np.sin(np.linspace(0, np.pi / 2, size, endpoint=False)) ** 2).astype(np.intp)
+        )
         if self.mass is None:
             mass = np.diff(starts, append=len(self.scores)).astype(float)
             return Sample(np.add.reduceat(self.scores, starts) / mass, mass)
@@ -126,7 +128,9 @@ class Ranking:
         """Enough thresholds, ascending, to draw any curve as well as the eye can see."""
         shares = np.sin(np.linspace(0, np.pi / 2, per_class)) ** 2
         samples = (self.positives, self.negatives)
-        return np.unique(np.concatenate([s.scores if len(s.scores) <= per_class else s.quantiles(shares) for s in samples]))
+        return np.unique(
+            np.concatenate([s.scores if len(s.scores) <= per_class else s.quantiles(shares) for s in samples])
+        )
 
     def ladders(self) -> Iterator[tuple[Array, Ladder]]:
         """The positives' distinct scores and their ladder, in sections of bounded size.

@@ -24,7 +24,9 @@ class Tables:
         self.counts, self.precision, self.spreads = counts, precision, spreads
 
     @classmethod
-    def of_rows(cls, cells: Iterable[Array], mass: Array | None, precision: Precision, design: Design | None) -> "Tables":
+    def of_rows(
+        cls, cells: Iterable[Array], mass: Array | None, precision: Precision, design: Design | None
+    ) -> "Tables":
         """One table for each way of putting the rows into cells."""
         totals, spreads = [], []
         for cell in cells:
@@ -55,7 +57,9 @@ class Tables:
 
     def _bounds(self, metric: ClassMetric, c: Counts) -> tuple[Array, Array, Array]:
         if metric.fraction:
-            return *intervals.proportion(*metric.fraction(c), self.precision), np.full(len(c.tp), self.precision.proportion)
+            return *intervals.proportion(*metric.fraction(c), self.precision), np.full(
+                len(c.tp), self.precision.proportion
+            )
         if metric.limits == metrics.RATIO:
             return self._ratio_bounds(metric, c)
         draws, table_of = _dirichlet(c) if self.spreads else self._plain_draws
@@ -70,7 +74,10 @@ class Tables:
             score = lambda: intervals.cornfield(c.tp, c.fn, c.fp, c.tn, z)  # noqa: E731
         else:
             x, y = (c.tp, c.fp) if metric is metrics.lr_positive else (c.fn, c.tn)
-            variance, name = ratio(c.positives - x, x * c.positives) + ratio(c.negatives - y, y * c.negatives), "koopman"
+            variance, name = (
+                ratio(c.positives - x, x * c.positives) + ratio(c.negatives - y, y * c.negatives),
+                "koopman",
+            )
             score = lambda: intervals.koopman(x, c.positives, y, c.negatives, z)  # noqa: E731
         ample = (c.cells.min(axis=0) > 0) & (np.minimum(c.positives, c.negatives) >= LOG_METHOD_CASES)
         bounds = intervals.log_method(metric.formula(c), variance, z)

@@ -22,7 +22,9 @@ def merit(rule: ThresholdRule, counts: Counts) -> Array:
         case "specificity":
             values = np.where(metrics.specificity.formula(counts) >= rule.value - 1e-12, counts.tp, np.nan)
         case name:
-            values = {"youden": metrics.youden, "f1": metrics.f1, "mcc": metrics.mcc.for_two_classes()}[name].formula(counts)
+            values = {"youden": metrics.youden, "f1": metrics.f1, "mcc": metrics.mcc.for_two_classes()}[name].formula(
+                counts
+            )
     return np.where(np.isnan(values), -np.inf, values)
 
 
@@ -55,7 +57,9 @@ def optimism(ranking: Ranking, rule: ThresholdRule, effects: tuple[float, float]
     on_a_positive = np.diff(tp, append=-1) < 0
     chosen = np.where(on_a_positive, merit(rule, resampled), -np.inf).argmax(axis=1)
     return {
-        metric.key: float(np.mean(metric.formula(resampled)[np.arange(RESAMPLES), chosen] - metric.formula(original)[chosen]))
+        metric.key: float(
+            np.mean(metric.formula(resampled)[np.arange(RESAMPLES), chosen] - metric.formula(original)[chosen])
+        )
         for metric in (metrics.sensitivity, metrics.specificity, metrics.youden)
     }
 
