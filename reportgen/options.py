@@ -59,7 +59,7 @@ def build(declared: type[Options], given: Mapping[str, Any], folder: Path = Path
             values[spec.name] = _convert(key, spec.metadata, value, folder)
     for key, spec in specs.items():
         if spec.default is MISSING and spec.name not in values:
-            raise InputError(f"the key {quote(key)} is missing: {spec.metadata['help']}")
+            raise InputError(f"the key {quote(spec.metadata['alias'] or key)} is missing: {spec.metadata['help']}")
     return declared(**values)
 
 

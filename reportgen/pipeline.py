@@ -73,29 +73,30 @@ def report_on(
 def make_comparison(sources: list[Source], settings: Settings) -> Comparison:
     if settings.study:
         raise InputError("a dossier is about one model: use --study with reportgen report.")
-    models, inputs = {}, {}
-    for name, (source, own) in models_in(sources, settings).items():
+    decisions, reports, pairing = report_on_each(models_in(sources, settings), settings)
+    inputs = list(dict.fromkeys(each for report in reports.values() for each in report.provenance.inputs))
+    paired = pairing != "unpaired"
+    found = contrasts(list(combinations(_rivals(decisions, reports, paired, settings), 2)), paired, settings)
+    name, provenance = ", ".join(source.name for source in sources), Provenance.of("compare", inputs, settings)
+    return Comparison(name, settings, provenance, reports, found, lead_metric(found, settings), pairing)
+
+
+def report_on_each(
+    models: dict[str, tuple[Source, Settings]], settings: Settings
+) -> tuple[dict[str, Decision], dict[str, Report], str]:
+    """Each model's report on the cases that they share, and how those were paired."""
+    rows, inputs = {}, {}
+    for name, (source, own) in models.items():
         with _naming(source):
-            models[name], inputs[name] = load(source, own, keep_rows=True)
-    models, pairing = align(models, by_id=bool(settings.id), one_file=len(sources) == 1)
-    decisions = {name: decide(rows, settings) for name, rows in models.items()}
+            rows[name], inputs[name] = load(source, own, keep_rows=True)
+    one_file = len({id(source) for source, _ in models.values()}) == 1
+    rows, pairing = align(rows, by_id=bool(settings.id), one_file=one_file)
+    decisions = {name: decide(each, settings) for name, each in rows.items()}
     reports = {
-        name: report_on(name, decisions[name], Provenance.of("compare", inputs[name], settings), settings)
-        for name in models
+        name: report_on(name, decisions[name], Provenance.of("compare", inputs[name], own), own)
+        for name, (_, own) in models.items()
     }
-    every_input = list(dict.fromkeys(each for own in inputs.values() for each in own))
-    rivals = _rivals(decisions, reports, pairing != "unpaired", settings)
-    found = contrasts(list(combinations(rivals, 2)), pairing != "unpaired", settings)
-    name = ", ".join(source.name for source in sources)
-    return Comparison(
-        name,
-        settings,
-        Provenance.of("compare", every_input, settings),
-        reports,
-        found,
-        lead_metric(found, settings),
-        pairing,
-    )
+    return decisions, reports, pairing
 
 
 def load(source: Source, settings: Settings, *, keep_rows: bool = False) -> tuple[Predictions, list[Input]]:

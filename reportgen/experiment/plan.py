@@ -22,7 +22,7 @@ MODELS = (
 REMEDIES = ("none", "threshold", "weights", "oversample", "smote", "adasyn", "undersample", "tomek")
 PARAMETERS = ("cost", "gamma", "degree", "c", "trees")
 SHARED_OPTIONS = (
-    *("positive", "subject", "confidence", "lang", "goal", "title", "paper", "templates"),
+    *("positive", "subject", "confidence", "lang", "title", "paper", "templates"),
     *("sheet", "encoding", "decimal", "missing", "rename", "case_sensitive"),
 )
 

@@ -1,7 +1,9 @@
 """Writing files so that each appears whole or not at all."""
 
 import os
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import ReportgenError
@@ -30,3 +32,11 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
         for leftover in partial.values():
             if leftover.is_file():
                 leftover.unlink()
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Clear away what a killed run was writing. A live run needs seconds, not an hour."""
+    for path in folder.glob(f".reportgen-*{PARTIAL}"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > 3600:
+                path.unlink()

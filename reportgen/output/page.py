@@ -1,7 +1,9 @@
 """What the HTML templates are given: the sections that a report calls for, their figures and their rows."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import resources
 from typing import Any
 
 from .. import narrative
@@ -19,7 +21,7 @@ from .brief import gate_detail
 from .templating import fill
 
 MOST_CLASS_ROWS, MOST_GROUP_ROWS, MOST_OVERLAID = 50, 100, 8
-# The source of each method, as a key of the wording's `reference` table.
+# The source of each method, as a key of `templates/references.txt`.
 SOURCES = {
     **{"wilson": "wilson", "exact": "clopper", "log": "simel", "koopman": "koopman", "cornfield": "cornfield"},
     **{"score": "newcombe", "delong": "delong", "logistic": "calster", "jackknife": "efron", "mover": "zou"},
@@ -30,7 +32,7 @@ def render(result: Report | Comparison, t: Language) -> str:
     page = ReportPage(result, t) if isinstance(result, Report) else ComparisonPage(result, t)
     name = "report.html" if isinstance(result, Report) else "comparison.html"
     with house_style():
-        return fill(
+        html = fill(
             name,
             result.settings.templates,
             t,
@@ -40,6 +42,8 @@ def render(result: Report | Comparison, t: Language) -> str:
             verdict=narrative.verdict(result, t),
             gate_detail=gate_detail,
         )
+    # A trailing space that just overflows a line makes WeasyPrint break that line after its first word.
+    return re.sub(r"\s+</p>", "</p>", html)
 
 
 def key_metrics(evaluation: Evaluation) -> list[str]:
@@ -83,7 +87,7 @@ class ReportPage:
             "flow": dossier,
             "trend": report.trend,
             "findings": self.findings or len(report.gates) > 3,
-            "meaning": True,
+            "meaning": not report.settings.agreement,
             "remedies": narrative.imbalance_hurts(report),
             "metrics": True,
             "classes": not self.binary,
@@ -182,7 +186,10 @@ class ReportPage:
             "goorbergh": "remedies" in self.sections,
             **dict.fromkeys(("fda", "stard", "tripod"), True),
         }
-        return sorted(self.t(f"reference.{key}") for key, used in cited.items() if used)
+        lines = resources.files("reportgen.templates").joinpath("references.txt").read_text("utf-8").splitlines()
+        return sorted(
+            (text for key, _, text in (line.partition(": ") for line in lines) if cited.get(key)), key=str.casefold
+        )
 
     def checklist(self, name: str) -> list[tuple[str, str, str | None]]:
         assert self.report.study

@@ -75,11 +75,11 @@ def render(result: Report | Comparison, t: Language) -> dict[str, bytes]:
 
 def csv_bytes(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> bytes:
     file = io.StringIO()
-    csv.writer(file).writerows(map(_inert, row) for row in (header, *rows))
+    csv.writer(file).writerows(map(inert, row) for row in (header, *rows))
     return file.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads accents
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """A spreadsheet runs text that starts like a formula, even after a separator that this file does not use."""
     if not isinstance(cell, str) or re.fullmatch(r"-\d+(\.\d+)?", cell):
         return cell

@@ -27,7 +27,9 @@ _LABEL = (
 )
 _TRUE = r"(true|truth|actuals?|observed|reals?|reales|observad[oa]|verdader[oa]|verdad|gold|ground_?truth|gt|expected)"
 _PREDICTED = r"(preds?|predict|predicted|predictions?|prediccion(es)?|predich[oa]|pronostico|estimad[oa]|hat)"
-_PROBABILITY = r"(probs?|probas?|probability|probabilities|probabilidad(es)?)"
+_PROBABILITY = (
+    r"(probabilidad(es)?|probabilities|probability|probas?|probs?)"  # longest first, or `prob` would claim `proba_0`
+)
 _SCORE = rf"({_PROBABILITY}|scores?|logits?|puntuacion|puntaje)"
 
 LAYOUTS = (
@@ -36,11 +38,11 @@ LAYOUTS = (
         truth=rf"({_LABEL}_?)?{_TRUE}(_?{_LABEL})?|y_?test|(reference|gold)_?standard|(patron|estandar)(_de)?_(oro|referencia)",
         prediction=rf"({_LABEL}_?)?{_PREDICTED}(_?{_LABEL})?|{{T}}_{_PREDICTED}|{_PREDICTED}_{{T}}|index_?test|prueba_indice",
         score=rf"(y_?|model_)?({_PREDICTED}_?)?{_SCORE}(_{_PREDICTED})?|decision(_function|_values?|_score)?|margins?|margen",
-        class_score=rf"(y_)?({_PREDICTED}_)?({_SCORE}|p)_?(of_|de_)?(class_?|clase_?)?{{X}}|(class_)?{{X}}_{_SCORE}",
+        class_score=rf"(y_)?({_PREDICTED}_)?({_SCORE}|decision|p)_?(of_|de_)?(class_?|clase_?)?{{X}}|(class_)?{{X}}_{_SCORE}",
         confidence=r"confidence|confianza|conf|(max|top)_(prob|proba|probability|score)",
     ),
     Layout("tidymodels", prediction="pred_class", class_score="pred_{X}"),
-    Layout("caret", truth="obs", prediction="pred", class_score="x?{X}"),
+    Layout("caret", truth="obs", prediction="pred", class_score="{X}|x{X}"),
     Layout("mlr3", truth="truth", class_score="prob_{X}"),
     Layout("H2O", prediction="predict", class_score="p{X}"),
     Layout("PyCaret", prediction="prediction_label", confidence="prediction_score"),

@@ -71,8 +71,7 @@ class RoleFinder:
         if len(self.predictions) > 1:
             raise InputError("a report takes one --prediction. To set several side by side, use: reportgen compare")
         roles = Roles(truth, by=self.by, weight=self.given.get("--weight"), date=self.given.get("--date"))
-        if len(truth.fractions) > 20 and 2 * len(truth.fractions) > len(truth.sample) / 5:
-            self._refuse_continuous(truth)
+        refuse_if_continuous(truth)
         roles.class_scores = self._class_scores(truth)
         self.taken |= roles.class_scores.keys()
         roles.prediction = next(iter(self.predictions), None) or self._prediction(truth)
@@ -80,10 +79,10 @@ class RoleFinder:
         roles.scores = self.scores or list(roles.class_scores) or self._score(truth)
         if roles.prediction is None and not roles.scores:
             raise self._unclear("no column is named like a prediction or a score", truth)
-        if len(truth.fractions) > 2 and roles.prediction is None and len(roles.scores) == 1:
-            self._refuse_continuous(truth)
+        if roles.prediction is None and len(roles.scores) == 1:
+            refuse_if_continuous(truth, lenient=False)
         roles.count = self._optional("count", layouts.COUNT, self._may_count)
-        roles.subject = self._optional("subject", layouts.SUBJECT, self._may_identify)
+        roles.subject = self._optional("subject", layouts.SUBJECT, is_subject)
         roles.split = self._optional(
             "split", layouts.SPLIT, lambda column: any(Stage.named(cell) is not None for cell in set(column.sample))
         )
@@ -255,9 +254,9 @@ class RoleFinder:
     def _may_count(column: Column) -> bool:
         if not column.numeric:
             return False
+        if is_row_number(column):
+            return False
         values = _plain_numbers(column)
-        if len(values) > 1 and values == [values[0] + step for step in range(len(values))]:
-            return False  # a row number
         if any(value < 0 or not value.is_integer() for value in values) and not all(
             len(cell.partition(".")[2]) == 3 for cell in column.fractions
         ):
@@ -265,18 +264,6 @@ class RoleFinder:
                 f"column {quote(column.name)} is named like a count but is not whole. Pass --count none, or --weight."
             )
         return True
-
-    @staticmethod
-    def _may_identify(column: Column) -> bool:
-        """`subject` alone may be a topic and `patient` a yes or no, so without `id` the values must be many."""
-        return "id" in column.slug or len(set(column.sample)) >= min(10, len(column.sample) / 3 + 2)
-
-    @staticmethod
-    def _refuse_continuous(truth: Column) -> None:
-        raise InputError(
-            f"column {quote(truth.name)} holds continuous values such as {listing(truth.sample[:3])}, as in regression. "
-            "A report needs classes: cut the values into classes first, or name another column with --truth."
-        )
 
     def _unclear(self, problem: str, truth: Column | None, prediction: Column | None = None) -> InputError:
         free = [
@@ -306,6 +293,26 @@ class RoleFinder:
             )
         return InputError(
             f"{problem}.\n{_describe(self.columns)}\nIf this guess is right, run: {self.command} {shlex.join(options)}"
+        )
+
+
+def is_row_number(column: Column) -> bool:
+    values = _plain_numbers(column) if column.numeric and not column.fractions else []
+    return len(values) > 1 and values == [values[0] + step for step in range(len(values))]
+
+
+def is_subject(column: Column) -> bool:
+    """`subject` alone may be a topic and `patient` a yes or no, so without `id` the values must be many."""
+    many = len(set(column.sample)) >= min(10, len(column.sample) / 3 + 2)
+    return bool(layouts.SUBJECT.fullmatch(column.slug)) and ("id" in column.slug or many)
+
+
+def refuse_if_continuous(truth: Column, *, lenient: bool = True) -> None:
+    """Diagnosis codes such as 250.1 are fractions too, but they repeat."""
+    if len(truth.fractions) > (max(20, len(truth.sample) / 2) if lenient else 2):
+        raise InputError(
+            f"column {quote(truth.name)} holds continuous values such as {listing(truth.sample[:3])}, as in "
+            "regression. A report needs classes: cut the values into classes first, or name another column."
         )
 
 

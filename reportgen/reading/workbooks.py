@@ -18,7 +18,7 @@ def sheets_of(path: Path, wanted: str | None) -> dict[str, Callable[[], Iterator
     _check_size(path)
     try:
         with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(file)
         names = book.sheet_names
         if wanted is not None:
             known = {str(place + 1): name for place, name in enumerate(names)} | {
@@ -27,7 +27,10 @@ def sheets_of(path: Path, wanted: str | None) -> dict[str, Callable[[], Iterator
             if wanted.casefold() not in known:
                 raise unknown("sheet", wanted, names)
             names = [known[wanted.casefold()]]
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in names
+        }
     except CalamineError as error:
         raise InputError(f"it is not a workbook that can be read: {error}.") from None
     return {name: (lambda rows=rows: enumerate(rows, 1)) for name, rows in sheets.items() if rows}  # type: ignore[misc]

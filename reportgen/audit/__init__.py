@@ -1,0 +1,1 @@
+"""Scheduled audits: a report with gates, kept in a history and sent by email."""

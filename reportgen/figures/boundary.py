@@ -1,0 +1,67 @@
+"""A classifier of two features: its regions, an SVM's margins, and what a resampler did."""
+
+from dataclasses import dataclass
+
+import contourpy
+import numpy as np
+
+from ..language import Language
+from ..predictions import Array
+from .canvas import COLOURS, INK, MUTED, Drawing, Key, wrapped
+from .plot import Axis, Plot
+
+MOST_POINTS = 300
+_MARKERS = {"o": "●", "^": "▲", "s": "■", "v": "▼", "D": "◆"}
+
+
+@dataclass(frozen=True)
+class Boundary:
+    model: str
+    features: list[str]
+    classes: list[str]
+    xs: Array
+    ys: Array
+    regions: Array
+    margin: Array | None
+    points: Array
+    labels: Array
+    support: Array
+    added: Array
+    removed: Array
+
+
+def boundary(drawn: Boundary, t: Language) -> Drawing:
+    axes = (
+        Axis.over(wrapped(name, 18, 1)[0], grid[0], grid[-1], t.plain, 4)
+        for name, grid in zip(drawn.features, (drawn.xs, drawn.ys))
+    )
+    plot = Plot(*axes, height=200)  # type: ignore[misc]
+
+    def contour(heights: Array, level: float, key: Key) -> None:
+        for line in contourpy.contour_generator(drawn.xs, drawn.ys, heights).lines(level):
+            plot.line(*np.transpose(line), key, 0.9)
+
+    def scatter(points: Array, key: Key, size: float, marker: str, *, hollow: bool = False) -> None:
+        if len(points):
+            plot.points(*points[:: -(-len(points) // MOST_POINTS)].T, key, size, marker, hollow=hollow)
+
+    scatter(drawn.added, Key(f"+ {t('legend.added')}", COLOURS[2], "text"), 3, "+")
+    for label, name in enumerate(drawn.classes):
+        marker = list(_MARKERS)[label % len(_MARKERS)]
+        scatter(
+            drawn.points[drawn.labels == label],
+            Key(
+                f"{_MARKERS[marker]} {name}",
+                COLOURS[(label + 1) % 2 if label < 2 else (label + 1) % len(COLOURS)],
+                "text",
+            ),
+            2,
+            marker,
+        )
+    scatter(drawn.removed, Key(f"× {t('legend.removed')}", INK, "text"), 3.5, "x")
+    scatter(drawn.support, Key(f"○ {t('legend.support-vectors')}", MUTED, "text"), 5, "o", hollow=True)
+    for label in range(len(drawn.classes) - 1):
+        contour((drawn.regions == label) * 1.0, 0.5, Key(t("legend.boundary"), INK))
+    for level in () if drawn.margin is None else (-1, 1):
+        contour(drawn.margin, level, Key(t("legend.margin"), MUTED, "dashed"))  # type: ignore[arg-type]
+    return plot.finish("boundary", model=drawn.model)
