@@ -86,25 +86,29 @@ Check = Callable[[Facts], dict[str, Any] | None]
 
 @dataclass(frozen=True)
 class Rule:
-    """`explains` lists the findings that follow from this one. `agreement` says if it applies without a reference."""
+    """`explains` lists the findings that follow from this one. `agreement` says if it applies without a reference.
+
+    Among findings of one severity, the one with the highest `urgency` leads the report.
+    """
 
     id: str
     severity: str
     check: Check
     explains: tuple[str, ...]
     agreement: bool
+    urgency: int
 
 
 RULES: dict[str, Rule] = {}
 
 
 def rule(
-    id: str, severity: str = "warning", *, explains: tuple[str, ...] = (), agreement: bool = False
+    id: str, severity: str = "warning", *, explains: tuple[str, ...] = (), agreement: bool = False, urgency: int = 0
 ) -> Callable[[Check], Check]:
     """Register a check that returns its evidence, or None. The evidence may set `variant` and `severity`."""
 
     def register(check: Check) -> Check:
-        RULES[id] = Rule(id, severity, check, explains, agreement)
+        RULES[id] = Rule(id, severity, check, explains, agreement, urgency)
         return check
 
     return register

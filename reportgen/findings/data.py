@@ -18,7 +18,7 @@ def split_leakage(facts: Facts) -> Evidence:
     return {"subjects": facts.analysis.leaked_subjects} if facts.analysis.leaked_subjects else None
 
 
-@rule("few-cases", explains=("no-better-than-chance", "class-imbalance"), agreement=True)
+@rule("few-cases", explains=("class-imbalance",), agreement=True, urgency=-1)
 def few_cases(facts: Facts) -> Evidence:
     vague = [label for label in facts.shares if facts.recall(label).width > WIDEST]
     if not vague:
@@ -42,7 +42,7 @@ def unseen_label(facts: Facts) -> Evidence:
     return {"labels": list(unseen), "predictions": round(sum(unseen.values()))} if unseen else None
 
 
-@rule("excluded-rows", agreement=True)
+@rule("excluded-rows", agreement=True, urgency=-2)
 def excluded_rows(facts: Facts) -> Evidence:
     rows = facts.evaluation.rows
     causes = {cause: cases for cause, cases in rows.excluded.items() if cause not in ("training", "validation")}

@@ -31,7 +31,7 @@ def _evidence(key: str, change: Change) -> dict[str, object]:
     return {"metric": key, "before": change.before, "now": change.now, "runs": change.runs, "p": change.p}
 
 
-@rule("performance-drop", agreement=True)
+@rule("performance-drop", agreement=True, urgency=2)
 def performance_drop(facts: Facts) -> Evidence:
     drops = []
     for name, (level, notable) in (DROPS if facts.binary else DROPS | MULTICLASS_DROPS).items():
@@ -55,6 +55,6 @@ def population_shift(facts: Facts) -> Evidence:
     return None
 
 
-@rule("stale-input", agreement=True)
+@rule("stale-input", agreement=True, urgency=3)
 def stale_input(facts: Facts) -> Evidence:
     return {"since": facts.trend.stale_since} if facts.trend and facts.trend.stale_since else None

@@ -10,7 +10,7 @@ NOTABLE = 0.05
 SUBGROUP_ALPHA = 0.025
 
 
-@rule("subgroup-gap", agreement=True)
+@rule("subgroup-gap", agreement=True, urgency=1)
 def subgroup_gap(facts: Facts) -> Evidence:
     real = [
         gap

@@ -33,7 +33,7 @@ def poor_threshold(facts: Facts) -> Evidence:
     return evidence
 
 
-@rule("tuned-threshold")
+@rule("tuned-threshold", urgency=-1)
 def tuned_threshold(facts: Facts) -> Evidence:
     cut = facts.analysis.cut
     if cut.source != "tuned":

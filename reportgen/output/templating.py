@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..language import Language, printable
 
 
-def fill(name: str, folder: Path | None, t: Language, **context: Any) -> str:
+def fill(name: str, folder: Path | None, t: Language, /, **context: Any) -> str:
     try:
         return _environment(folder).get_template(name).render(t=t, **context)
     except jinja2.TemplateError as error:
