@@ -22,18 +22,33 @@ SEED, TARGET = 2027, 0.92
 def measure(number, samples, round_number):
     scenario, cost, setting = SETTINGS[number]
     seen = defaultdict(lambda: ([], []))
-    for key, truth, *intervals in scenario(np.random.default_rng([SEED, number, round_number]), int(samples / cost), **setting):
+    for key, truth, *intervals in scenario(
+        np.random.default_rng([SEED, number, round_number]), int(samples / cost), **setting
+    ):
         if intervals[0] is not None:
             for kept, interval in zip(seen[key], intervals):
-                kept += [] if interval is None else [(interval[0] - 1e-12 <= truth <= interval[1] + 1e-12, interval[1] - interval[0])]
+                kept += (
+                    []
+                    if interval is None
+                    else [(interval[0] - 1e-12 <= truth <= interval[1] + 1e-12, interval[1] - interval[0])]
+                )
     described = ", ".join(f"{name} {value}" for name, value in setting.items())
     rows = []
     for key, (ours, textbook) in seen.items():
-        row = {"scenario": scenario.__name__, "setting": described, "positives": setting["positives"], "metric": key, "samples": len(ours)}
+        row = {
+            "scenario": scenario.__name__,
+            "setting": described,
+            "positives": setting["positives"],
+            "metric": key,
+            "samples": len(ours),
+        }
         for name, results in (("", ours), ("textbook_", textbook)):
             if results:
                 held, widths = np.transpose(results)
-                row |= {f"{name}coverage": held.mean(), f"{name}width": np.median(np.nan_to_num(widths, nan=1e300, posinf=1e300))}
+                row |= {
+                    f"{name}coverage": held.mean(),
+                    f"{name}width": np.median(np.nan_to_num(widths, nan=1e300, posinf=1e300)),
+                }
         rows.append(row)
     return rows
 
@@ -50,10 +65,22 @@ def print_tables(results):
     judged = results[results.positives >= 10]
     comparable = judged[(judged.positives >= 500) & (judged.textbook_coverage >= 0.93)]
     ratios = (comparable.width / comparable.textbook_width).groupby([comparable.scenario, comparable.metric]).max()
-    print("| Scenario | Metric | Lowest | Mean | Textbook lowest | Textbook mean | Width ratio |\n|---|---|--:|--:|--:|--:|--:|")
+    print(
+        "| Scenario | Metric | Lowest | Mean | Textbook lowest | Textbook mean | Width ratio |\n|---|---|--:|--:|--:|--:|--:|"
+    )
     for (scenario, metric), group in judged.groupby(["scenario", "metric"], sort=False):
-        figures = [group.coverage.min(), group.coverage.mean(), group.textbook_coverage.min(), group.textbook_coverage.mean(), ratios.get((scenario, metric), np.nan)]
-        print(f"| {scenario} | {metric} | " + " | ".join("–" if np.isnan(figure) else f"{figure:.3f}" for figure in figures) + " |")
+        figures = [
+            group.coverage.min(),
+            group.coverage.mean(),
+            group.textbook_coverage.min(),
+            group.textbook_coverage.mean(),
+            ratios.get((scenario, metric), np.nan),
+        ]
+        print(
+            f"| {scenario} | {metric} | "
+            + " | ".join("–" if np.isnan(figure) else f"{figure:.3f}" for figure in figures)
+            + " |"
+        )
     short = judged[judged.coverage < TARGET]
     print(f"\n{len(judged)} figures, mean {judged.coverage.mean():.3f}; {len(short)} below {TARGET}:\n")
     for row in short.sort_values(["scenario", "metric", "coverage"]).itertuples():
@@ -66,9 +93,15 @@ def main():
     parser.add_argument("--samples", type=int, default=800)
     parser.add_argument("--output", type=Path, default=Path(__file__).parent / "results/coverage.csv")
     options = parser.parse_args()
-    numbers = [number for number, (scenario, _, _) in enumerate(SETTINGS) if scenario.__name__ in options.scenarios or not options.scenarios]
+    numbers = [
+        number
+        for number, (scenario, _, _) in enumerate(SETTINGS)
+        if scenario.__name__ in options.scenarios or not options.scenarios
+    ]
     with ProcessPoolExecutor() as pool:
-        results = pd.DataFrame(row for rows in pool.map(study, numbers, [options.samples] * len(numbers)) for row in rows)
+        results = pd.DataFrame(
+            row for rows in pool.map(study, numbers, [options.samples] * len(numbers)) for row in rows
+        )
     options.output.parent.mkdir(exist_ok=True)
     results.to_csv(options.output, index=False, float_format="%.4g")
     print_tables(results)

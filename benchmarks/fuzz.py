@@ -62,7 +62,17 @@ def degenerate_table(random):
 
     def scores():
         uniform = [random.random() for _ in range(rows)]
-        return some([0, 1], [0.5], [0], [1e-300, 1e-17, 1 - 1e-16, 0.5], [-1e99, 1e99, 0], [5, 5 + 1e-13], uniform, uniform, [0.499999, 0.500001])
+        return some(
+            [0, 1],
+            [0.5],
+            [0],
+            [1e-300, 1e-17, 1 - 1e-16, 0.5],
+            [-1e99, 1e99, 0],
+            [5, 5 + 1e-13],
+            uniform,
+            uniform,
+            [0.499999, 0.500001],
+        )
 
     columns, options = {"y_true": truth}, {}
     if random.random() < 0.6:
@@ -97,7 +107,10 @@ def whole_pipeline(random, path):
     path.write_text(as_text(columns), "utf-8")
     if random.random() < 0.15:
         other = path.with_name("other.csv")
-        shuffled = {name: values if name.startswith(("y_true", "my_")) else random.sample(values, len(values)) for name, values in columns.items()}
+        shuffled = {
+            name: values if name.startswith(("y_true", "my_")) else random.sample(values, len(values))
+            for name, values in columns.items()
+        }
         other.write_text(as_text(random.choice([shuffled, columns, degenerate_table(random)[0]])), "utf-8")
         result = reportgen.compare([path, other], **options)
     else:
@@ -122,26 +135,55 @@ def roles_and_labels(random, path):
     columns, options = degenerate_table(random)
     columns = {random.choice(NAMES) if random.random() < 0.25 else name: values for name, values in columns.items()}
     rate = random.choice([0, 0.03, 0.3, 1])
-    columns = {name: [random.choice(ODD) if random.random() < rate else cell for cell in cells] for name, cells in columns.items()}
+    columns = {
+        name: [random.choice(ODD) if random.random() < rate else cell for cell in cells]
+        for name, cells in columns.items()
+    }
     options |= {"matrix": "truth-rows"} if random.random() < 0.05 else {}
     if random.random() < 0.15:
-        records = [{name: random.choice([cell] * 8 + [None, [cell], {"a": cell}]) for name, cell in zip(columns, row)} for row in zip(*columns.values())]
-        content = random.choice([json.dumps(records), "\n".join(map(json.dumps, records)), json.dumps(columns)]).encode()
+        records = [
+            {name: random.choice([cell] * 8 + [None, [cell], {"a": cell}]) for name, cell in zip(columns, row)}
+            for row in zip(*columns.values())
+        ]
+        content = random.choice(
+            [json.dumps(records), "\n".join(map(json.dumps, records)), json.dumps(columns)]
+        ).encode()
     else:
-        content = as_text(columns, random.choice(",,,;\t| ")).encode(random.choice(["utf-8"] * 5 + ["utf-16", "cp1252"]), "replace")
+        content = as_text(columns, random.choice(",,,;\t| ")).encode(
+            random.choice(["utf-8"] * 5 + ["utf-16", "cp1252"]), "replace"
+        )
     cut = random.randrange(len(content))
-    path.write_bytes(random.choice([content] * 6 + [content[:cut], content[cut:], content[:cut] + random.randbytes(2) + content[cut:]]))
+    path.write_bytes(
+        random.choice(
+            [content] * 6 + [content[:cut], content[cut:], content[:cut] + random.randbytes(2) + content[cut:]]
+        )
+    )
     read(Source.of(path), build(Settings, options))
 
 
 def rules(random, path):
     text = "".join(random.choices(PIECES + ODD[:12], k=random.randint(0, 6)))
     valid = f"sensitivity{random.choice(['', '.low', '[' + text + ']'])} >= {random.choice(['0.8', text])}"
-    random.choice([Gate.parse, ThresholdRule.parse, lambda text: Plan("y", param=(f"cost={text}",)).grids])(random.choice([text, valid]))
+    random.choice([Gate.parse, ThresholdRule.parse, lambda text: Plan("y", param=(f"cost={text}",)).grids])(
+        random.choice([text, valid])
+    )
 
 
 def configuration(random, path):
-    values = ["1", "-1", "0.5", "nan", "true", "[]", "[1, [2]]", "{a = 1}", "[{}]", "2026-01-01", '"a@example.org"', *(json.dumps(text) for text in ODD)]
+    values = [
+        "1",
+        "-1",
+        "0.5",
+        "nan",
+        "true",
+        "[]",
+        "[1, [2]]",
+        "{a = 1}",
+        "[{}]",
+        "2026-01-01",
+        '"a@example.org"',
+        *(json.dumps(text) for text in ODD),
+    ]
 
     def lines(keys, usual):
         chosen = usual | {key: random.choice(values) for key in random.sample(keys, random.randint(0, 2))}
@@ -150,7 +192,12 @@ def configuration(random, path):
     keys = [*keys_of(Settings), *keys_of(Destination), *keys_of(config.Job), "email", "models", "treshold"]
     text = lines(keys, {"input": '"x.csv"'})
     if random.random() < 0.5:
-        text += ["[email]", *lines(list(keys_of(config.Email)), {"to": '"a@example.org"', "from": '"b@example.org"', "host": '"127.0.0.1"'})]
+        text += [
+            "[email]",
+            *lines(
+                list(keys_of(config.Email)), {"to": '"a@example.org"', "from": '"b@example.org"', "host": '"127.0.0.1"'}
+            ),
+        ]
     for number in range(random.choice([0, 0, 2])):
         text += ["[[models]]", *lines(keys, {"name": f'"m{number}"'})]
     path.write_text("\n".join(text), "utf-8")
@@ -176,8 +223,14 @@ def faults_in(seeds):
             except reportgen.InputError as error:
                 assert "wording" not in str(error), (seed, error)
             except Exception as error:
-                ours = [frame for frame in traceback.extract_tb(error.__traceback__) if "site-packages" not in frame.filename][-1]
-                faults.setdefault(f"{Path(ours.filename).name}:{ours.lineno} {type(error).__name__}", []).append((seed, str(error)[:150]))
+                ours = [
+                    frame
+                    for frame in traceback.extract_tb(error.__traceback__)
+                    if "site-packages" not in frame.filename
+                ][-1]
+                faults.setdefault(f"{Path(ours.filename).name}:{ours.lineno} {type(error).__name__}", []).append(
+                    (seed, str(error)[:150])
+                )
             finally:
                 signal.alarm(0)
     return faults
@@ -187,7 +240,9 @@ if __name__ == "__main__":
     inputs, start = [*map(int, sys.argv[1:]), *(100_000, 0)[len(sys.argv) - 1 :]]
     totals, first = Counter(), {}
     with ProcessPoolExecutor() as pool:
-        for found in pool.map(faults_in, [range(each, min(each + 500, start + inputs)) for each in range(start, start + inputs, 500)]):
+        for found in pool.map(
+            faults_in, [range(each, min(each + 500, start + inputs)) for each in range(start, start + inputs, 500)]
+        ):
             totals.update({place: len(seeds) for place, seeds in found.items()})
             first = {place: seeds[0] for place, seeds in found.items()} | first
     for place, times in totals.most_common():

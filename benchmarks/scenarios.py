@@ -24,7 +24,11 @@ PRECISION, Z = Precision(), Precision().z
 BOOTSTRAPS = 400
 # The bootstrap is slow, so textbook intervals for several classes come from this many samples.
 TEXTBOOK_SAMPLES = 150
-TWO_BY_TWO = [*metrics.CLASS_METRICS, *(each.for_two_classes() for each in metrics.TABLE_METRICS), metrics.net_benefit(0.2)]
+TWO_BY_TWO = [
+    *metrics.CLASS_METRICS,
+    *(each.for_two_classes() for each in metrics.TABLE_METRICS),
+    metrics.net_benefit(0.2),
+]
 
 
 def bounds(estimate):
@@ -40,11 +44,15 @@ def labels(random, samples, positives, prevalence, model):
     for _ in range(samples // 50):
         sensitivity, specificity = (rate + random.uniform(-1, 1) * min(0.02, (1 - rate) / 2) for rate in model)
         share = prevalence * random.uniform(0.96, 1.04)
-        cells = np.array([share * sensitivity, share * (1 - sensitivity), (1 - share) * (1 - specificity), (1 - share) * specificity])
+        cells = np.array(
+            [share * sensitivity, share * (1 - sensitivity), (1 - share) * (1 - specificity), (1 - share) * specificity]
+        )
         cases = round(positives / prevalence)
         drawn = random.multinomial(cases, cells, 50)
         counts = Counts(*drawn.T.astype(float))
-        resampled = Counts(*random.multinomial(cases, drawn[:, None] / cases, (50, BOOTSTRAPS)).transpose(2, 0, 1).astype(float))
+        resampled = Counts(
+            *random.multinomial(cases, drawn[:, None] / cases, (50, BOOTSTRAPS)).transpose(2, 0, 1).astype(float)
+        )
         tables = Tables(counts, PRECISION)
         for metric in TWO_BY_TWO:
             truth = float(metric.formula(Counts(*cells[:, None]))[0])
@@ -76,7 +84,11 @@ def scores(random, samples, positives, prevalence, auc, shape):
         given = (ranking, rows.scores, is_positive, PRECISION, None)
         found = discrimination.ranking_estimates(*given) | calibration.calibration_estimates(*given)
         found |= losses.loss_estimates(rows, ranking, PRECISION, None)
-        events, precision, ratio = ranking.positives.total, found["average_precision"].value, found["observed_expected"].value
+        events, precision, ratio = (
+            ranking.positives.total,
+            found["average_precision"].value,
+            found["observed_expected"].value,
+        )
         textbook = {
             "auc": around(found["auc"].value, found["auc"].se),
             "average_precision": around(precision, np.sqrt(precision * (1 - precision) / events)),
@@ -102,9 +114,17 @@ def bands(random, samples, positives, prevalence, auc):
         if ranking.missing_class:
             continue
         roc, decision = curves.roc(ranking, (1, 1), Z), curves.decision(ranking, 1, Z, risk)
-        band = np.interp(fpr, roc["fpr_high"], roc["tpr_low"], left=0), np.interp(fpr, roc["fpr_low"], roc["tpr_high"], right=1)
+        band = (
+            np.interp(fpr, roc["fpr_high"], roc["tpr_low"], left=0),
+            np.interp(fpr, roc["fpr_low"], roc["tpr_high"], right=1),
+        )
         yield "roc_band", population.truth["sensitivity"], band, None
-        yield "decision_band", benefit, [np.interp(risk, decision["threshold"], decision[side]) for side in ("low", "high")], None
+        yield (
+            "decision_band",
+            benefit,
+            [np.interp(risk, decision["threshold"], decision[side]) for side in ("low", "high")],
+            None,
+        )
         if smooth := calibration.smooth_curve(ranking, 1, Z):
             yield "calibration_band", smooth["predicted"][15], (smooth["low"][15], smooth["high"][15]), None
 
@@ -122,7 +142,12 @@ def classes(random, samples, positives, count, tail, recall):
         resampled = _bootstrap(rows, random) if sample < TEXTBOOK_SAMPLES else None
         for metric in wanted:
             textbook = resampled and np.quantile(metric.formula(resampled, metrics.sum_of_classes), [0.025, 0.975])
-            yield metric.key, truth[metric.key], bounds(averages.table_estimate(metric, matrix, rows, PRECISION, None)), textbook
+            yield (
+                metric.key,
+                truth[metric.key],
+                bounds(averages.table_estimate(metric, matrix, rows, PRECISION, None)),
+                textbook,
+            )
         if count <= 10:
             yield "weighted_kappa", ordered, bounds(averages.weighted_kappa(matrix, rows, PRECISION, None)), None
 
@@ -137,13 +162,20 @@ def _bootstrap(rows, random):
 def class_scores(random, samples, positives, count, tail, gap):
     sizes = class_sizes(count, positives, tail)
     everyone = np.repeat(np.arange(count), 600_000 // count)
-    population = scored_classes(everyone, sizes, gap, np.random.default_rng(1), count=np.round(sizes * 100).astype(int)[everyone])
+    population = scored_classes(
+        everyone, sizes, gap, np.random.default_rng(1), count=np.round(sizes * 100).astype(int)[everyone]
+    )
     truth = ClassAreas(population, PRECISION).estimates() | losses.loss_estimates(population, None, PRECISION, None)
     for _ in range(samples):
         rows = scored_classes(random.choice(count, round(sizes.sum()), p=sizes / sizes.sum()), sizes, gap, random)
         areas = ClassAreas(rows, PRECISION)
         for key, estimate in (areas.estimates() | losses.loss_estimates(rows, None, PRECISION, None)).items():
-            yield key, truth[key].value, bounds(estimate), estimate.se is not None and around(estimate.value, estimate.se) or None
+            yield (
+                key,
+                truth[key].value,
+                bounds(estimate),
+                estimate.se is not None and around(estimate.value, estimate.se) or None,
+            )
         # Every pair has the same true AUC only when the classes are of one size.
         if count == 3 and not tail:
             for pair in areas.hardest_pairs():
@@ -155,8 +187,12 @@ def clusters(random, samples, positives, rows_each, likeness, auc):
     population = Binormal(auc, 0.3)
     subjects = round(positives / 0.3)
     for _ in range(samples):
-        subject = np.repeat(np.arange(subjects), random.geometric(1 / 4, subjects) if rows_each == "uneven" else rows_each)
-        noise = np.sqrt(likeness) * random.normal(size=subjects)[subject] + np.sqrt(1 - likeness) * random.normal(size=len(subject))
+        subject = np.repeat(
+            np.arange(subjects), random.geometric(1 / 4, subjects) if rows_each == "uneven" else rows_each
+        )
+        noise = np.sqrt(likeness) * random.normal(size=subjects)[subject] + np.sqrt(1 - likeness) * random.normal(
+            size=len(subject)
+        )
         rows = population.rows_from_noise(population.draw_truth(subjects, random)[subject], noise, subject=subject)
         yield from _against_plain(rows, replace(rows, subject=None), population)
 
@@ -192,14 +228,21 @@ def differences(random, samples, positives, prevalence, aucs, likeness):
         rivals = []
         for model in models:
             truth = truth if likeness else model.draw_truth(cases, random)
-            rows = model.rows_from_noise(truth, np.sqrt(likeness) * common + np.sqrt(1 - likeness) * random.normal(size=cases))
+            rows = model.rows_from_noise(
+                truth, np.sqrt(likeness) * common + np.sqrt(1 - likeness) * random.normal(size=cases)
+            )
             rivals.append(Rival("", rows, evaluate(replace(rows, scale="other"), Settings()), PRECISION))
         if min(min(rival.evaluation.cases.values()) for rival in rivals) == 0:
             continue
         for key, found in contrasts([tuple(rivals)], likeness > 0, Settings())[0].differences.items():
             first, second = (rival.influences[key] for rival in rivals)
             variance = ((second - first) ** 2).sum() if likeness else (first**2).sum() + (second**2).sum()
-            yield key, models[1].truth[key] - models[0].truth[key], (found.low, found.high), around(found.value, np.sqrt(variance))
+            yield (
+                key,
+                models[1].truth[key] - models[0].truth[key],
+                (found.low, found.high),
+                around(found.value, np.sqrt(variance)),
+            )
 
 
 def _grid(scenario, cost, **choices):
@@ -208,13 +251,35 @@ def _grid(scenario, cost, **choices):
 
 # `positives` is the expected size of the smallest class. `cost` divides the number of samples.
 SETTINGS = [
-    *_grid(labels, 0.5, positives=(5, 10, 30, 100, 500, 5000), prevalence=(0.001, 0.05, 0.5), model=((0.6, 0.6), (0.2, 0.99), (0.85, 0.9), (0.97, 0.98))),
-    *_grid(scores, 1, positives=(5, 10, 30, 100, 500, 5000), prevalence=(0.001, 0.5), auc=(0.65, 0.9, 0.99), shape=("equal", "wide", "tied")),
+    *_grid(
+        labels,
+        0.5,
+        positives=(5, 10, 30, 100, 500, 5000),
+        prevalence=(0.001, 0.05, 0.5),
+        model=((0.6, 0.6), (0.2, 0.99), (0.85, 0.9), (0.97, 0.98)),
+    ),
+    *_grid(
+        scores,
+        1,
+        positives=(5, 10, 30, 100, 500, 5000),
+        prevalence=(0.001, 0.5),
+        auc=(0.65, 0.9, 0.99),
+        shape=("equal", "wide", "tied"),
+    ),
     *_grid(scores, 1, positives=(10, 100, 500), prevalence=(0.05,), auc=(0.8, 0.97), shape=("equal", "wide", "narrow")),
     *_grid(bands, 1, positives=(10, 100, 1000), prevalence=(0.05, 0.5), auc=(0.7, 0.95)),
-    *_grid(classes, 1, positives=(5, 10, 50, 500), count=(3, 10, 30, 100), tail=(False, True), recall=(0.5, 0.85, 0.98)),
+    *_grid(
+        classes, 1, positives=(5, 10, 50, 500), count=(3, 10, 30, 100), tail=(False, True), recall=(0.5, 0.85, 0.98)
+    ),
     *_grid(class_scores, 1, positives=(10, 100), count=(3, 10), tail=(False, True), gap=(1, 3.3)),
     *_grid(clusters, 2, positives=(10, 40, 500), rows_each=(2, "uneven"), likeness=(0.3, 0.9), auc=(0.75, 0.95)),
     *_grid(weights, 2, positives=(10, 50, 500), scheme=("case-control", "uneven"), auc=(0.75, 0.95)),
-    *_grid(differences, 2, positives=(10, 40, 120, 500), prevalence=(0.1,), aucs=((0.75, 0.8), (0.95, 0.98)), likeness=(0, 0.5, 0.95)),
+    *_grid(
+        differences,
+        2,
+        positives=(10, 40, 120, 500),
+        prevalence=(0.1,),
+        aucs=((0.75, 0.8), (0.95, 0.98)),
+        likeness=(0, 0.5, 0.95),
+    ),
 ]

@@ -30,7 +30,10 @@ def breast_cancer():
     data = load_breast_cancer()
     truth, folds = data.target_names[data.target], StratifiedKFold(5, shuffle=True, random_state=0)
     logistic = make_pipeline(StandardScaler(), LogisticRegression())
-    first, second = (cross_val_predict(model, data.data, truth, cv=folds, method="predict_proba")[:, 1] for model in (logistic, GaussianNB()))
+    first, second = (
+        cross_val_predict(model, data.data, truth, cv=folds, method="predict_proba")[:, 1]
+        for model in (logistic, GaussianNB())
+    )
     return {"truth": truth, "prob_malignant": first.round(6), "naive_bayes": second.round(6)}
 
 
@@ -59,7 +62,10 @@ def machine_faults(rows=600):
 
 if __name__ == "__main__":
     save("paradox.csv", {"truth": ["positive"] + ["negative"] * 999, "prediction": "negative"})
-    save("seguros.csv", count_table(["real", "predicción", "frecuencia"], ["no renueva", "renueva"], [[626, 167], [120, 962]]))
+    save(
+        "seguros.csv",
+        count_table(["real", "predicción", "frecuencia"], ["no renueva", "renueva"], [[626, 167], [120, 962]]),
+    )
     grades = [[412, 31, 6, 1], [38, 171, 22, 2], [5, 19, 66, 8], [1, 6, 14, 11]]
     save("grades.csv", count_table(["truth", "prediction", "count"], ["none", "mild", "moderate", "severe"], grades))
     save("breast_cancer.csv", breast_cancer())

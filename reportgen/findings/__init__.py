@@ -21,7 +21,13 @@ def judge(facts: Facts) -> list[Finding]:
         if applies and (evidence := rule.check(facts)) is not None:
             severity, variant = evidence.pop("severity", rule.severity), evidence.pop("variant", "")
             found.append(Finding(rule.id, severity, evidence, variant))
-    found.sort(key=lambda finding: (-SEVERITIES.index(finding.severity), -RULES[finding.id].urgency, -len(RULES[finding.id].explains)))
+    found.sort(
+        key=lambda finding: (
+            -SEVERITIES.index(finding.severity),
+            -RULES[finding.id].urgency,
+            -len(RULES[finding.id].explains),
+        )
+    )
     leaders: list[str] = []
     for index, finding in enumerate(found):
         cause = next((leader for leader in leaders if finding.id in RULES[leader].explains), None)

@@ -42,7 +42,11 @@ def class_never_predicted(facts: Facts) -> Evidence:
     return {"labels": labels, "cases": sum(evaluation.cases[label] for label in labels)} if labels else None
 
 
-@rule("no-better-than-chance", "critical", explains=("f1-ignores-negatives", "poor-threshold", "miscalibrated", "few-cases"))
+@rule(
+    "no-better-than-chance",
+    "critical",
+    explains=("f1-ignores-negatives", "poor-threshold", "miscalibrated", "few-cases"),
+)
 def no_better_than_chance(facts: Facts) -> Evidence:
     key = "youden" if facts.binary else "kappa"
     skill = facts.metrics.get(key)

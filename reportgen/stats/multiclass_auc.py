@@ -56,7 +56,7 @@ class ClassAreas:
         classes = len(self.present)
         if classes < 2:
             return dict.fromkeys(("macro_auc", "hand_till_auc"), undefined("one-class"))
-        against_rest = self.between @ self.totals / (self.totals.sum() - self.totals)
+        against_rest = self.between @ self.totals / ((1 - np.eye(len(self.totals))) @ self.totals)
         return {
             "macro_auc": self._estimate(against_rest[self.present].mean(), self.macro),
             "hand_till_auc": self._estimate(self.between.sum() / (classes * (classes - 1)), self.paired),

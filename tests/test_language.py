@@ -1,0 +1,86 @@
+import re
+from string import Formatter
+
+import pytest
+
+import reportgen
+from reportgen.language import Language
+from reportgen.settings import Settings
+from reportgen.stats.metrics import METRICS, REASONS
+from reportgen.study import ANSWERS
+
+from .helpers import EXAMPLES, FILES, binary, write
+
+ENGLISH, SPANISH = (Language.of(Settings(lang=code)) for code in ("en", "es"))
+
+
+def test_both_languages_have_the_same_keys_and_values():
+    assert ENGLISH.words.keys() ^ SPANISH.words.keys() == set()
+    for key in ENGLISH.words:
+        english, spanish = (
+            {name for _, name, _, _ in Formatter().parse(t.words[key]) if name} for t in (ENGLISH, SPANISH)
+        )
+        assert english == spanish, key
+
+
+def test_every_metric_reason_and_checklist_item_has_its_wording():
+    wanted = [f"metric.{key}.{part}" for key in METRICS for part in ("name", "label", "short", "meaning")]
+    wanted += [f"reason.{reason}" for reason in REASONS] + [
+        f"{name}.{item}" for name in ANSWERS for item in ANSWERS[name]
+    ]
+    assert [key for key in wanted if key not in ENGLISH.words] == []
+    assert (len(ENGLISH.keys_under("stard")), len(ENGLISH.keys_under("tripod"))) == (34, 52)
+
+
+@pytest.mark.parametrize(
+    ("share", "shown"),
+    [(0.847, "84.7%"), (0.9996, "99.96%"), (0.9999994, "99.9999%"), (0.00004, "0.004%"), (1, "100%"), (0, "0%")],
+)
+def test_only_all_is_a_hundred_percent(share, shown):
+    assert ENGLISH.percent(share) == shown
+
+
+def test_spanish_numbers():
+    assert (SPANISH.percent(0.847), SPANISH.count(12345), SPANISH.number(-0.5)) == (
+        "84,7\u00a0%",
+        "12\u00a0345",
+        "−0,50",
+    )
+
+
+def test_the_spanish_example():
+    html = reportgen.report(EXAMPLES / "seguros.csv", positive="no renueva", lang="es").html()
+    assert all(
+        text in html for text in ("Exactitud", "84,7\u00a0%", "Valor predictivo positivo (precisión)", "83,9\u00a0%")
+    )
+
+
+@pytest.mark.parametrize("lang", ["en", "es"])
+@pytest.mark.parametrize(
+    "source",
+    [FILES / "agreement.csv", FILES / "vampire.csv", FILES / "triage.csv", binary().assign(site=[1, 2] * 200)],
+    ids=str,
+)
+def test_agreement_claims_nothing_about_the_truth(source, lang, tmp_path):
+    more = {} if hasattr(source, "suffix") else {"by": "site", "study": write("version = 1", "study.toml")}
+    forbidden = re.compile(
+        r"sensitiv|specificit|predictive|likelihood.ratio|\b(ppv|npv|vpp)\b|sensibilidad|especificidad|predictivo|verosimilitud|false (posi|nega)",
+        re.IGNORECASE,
+    )
+    for path in reportgen.report(source, agreement=True, lang=lang, **more).save(tmp_path / "out", "html,json,csv,md"):
+        text = re.sub(r"base64,[^\"]+|Likelihood ratios with confidence", "", path.read_text("utf-8"))
+        assert forbidden.findall(text) == [], path.name
+
+
+def test_templates_wording_and_styles_can_be_replaced():
+    write('{% include "built-in/report.css" %}\nh1 { color: teal }', "mine/report.css")
+    write("<p>Ours: {{ evaluation.rows.used }}</p>", "mine/sections/meaning.html")
+    write('[page]\ntitle = "Rapport"', "mine/fr.toml")
+    html = reportgen.report(binary(), templates="mine", lang="fr").html()
+    assert all(text in html for text in ("color: teal", ".verdict", "Ours: 400", "<h1>Rapport</h1>"))
+
+
+def test_a_faulty_template_is_the_users_error():
+    write("{% if %}", "mine/sections/meaning.html")
+    with pytest.raises(reportgen.InputError, match=r"meaning\.html, line 1"):
+        reportgen.report(binary(), templates="mine").html()
