@@ -9,8 +9,9 @@ from ..predictions import Array, Note, Scale
 from ..settings import Settings
 from . import layouts
 from .cells import Cells
+from .class_columns import class_slugs
 from .labels import Classes
-from .roles import Roles, class_slugs
+from .roles import Roles
 from .table import Column
 from .text import natural_order, slug
 

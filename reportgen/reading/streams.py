@@ -28,8 +28,9 @@ class _Metered(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         length = self.stream.readinto(buffer)
         self.given += length
-        check_unpacked(self.given, self.size)
-        progress.advance(self.packed.tell() / max(self.size, 1))
+        consumed = self.packed.tell()
+        check_unpacked(self.given, consumed)
+        progress.advance(consumed / max(self.size, 1))
         return int(length)
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ..errors import InputError, quote
 from ..predictions import Note
+from ..settings import parse_number
 from .limits import MOST_COLUMNS
 from .text import Missing, is_fraction, is_number, slug, text_of
 
@@ -98,8 +99,21 @@ class Column:
         return bool(self.sample) and 2 * sum(map(is_number, self.sample[:100])) >= len(self.sample[:100])
 
     @cached_property
+    def distinct(self) -> set[str]:
+        return set(self.sample)
+
+    @cached_property
     def fractions(self) -> set[str]:
-        return {cell for cell in set(self.sample) if is_fraction(cell)}
+        return set(filter(is_fraction, self.distinct))
+
+    @cached_property
+    def numbers(self) -> list[float]:
+        """The sample's plainly written numbers: enough to tell what kind of column this is."""
+        return [number for cell in self.sample if (number := parse_number(cell)) is not None]
+
+    @cached_property
+    def shares(self) -> bool:
+        return self.numeric and all(0 <= number <= 1 for number in self.numbers)
 
 
 class TypedTable(Table):

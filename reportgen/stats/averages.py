@@ -30,7 +30,10 @@ def table_estimate(
     effect = design.effect(influence[rows.truth, rows.labels]) if design else 1.0
     bias = effect * float((counts.cells[:3] * curvature).sum()) / 2
     # Half a case of each kind for every class: the events that a small class has not had the chance to show.
-    unseen = added[:, counts.positives > 0].ravel()
+    # A miss for one class is a false alarm for another, taken in proportion to size.
+    hit, miss, false_alarm = added[:, counts.positives > 0]
+    shares = counts.positives[counts.positives > 0] / matrix.sum()
+    unseen = np.concatenate([hit, miss + shares @ false_alarm, false_alarm + shares @ miss])
     low, high = _interval(value - bias, influence, matrix, unseen, unit / 2, effect, precision)
     return Estimate(*bounded(value, low, high, metric.limits), "jackknife", design_effect=effect)
 

@@ -49,7 +49,9 @@ def calibration_estimates(
             continue
         effect = design.effect(_influence(fit, basis, offset, scores, is_positive), is_positive) if design else 1.0
         value, se = fit.coefficients[-1], math.sqrt(effect * max(fit.covariance[-1, -1], fit.robust[-1, -1]))
-        interval = bounded(value, value - precision.z * se, value + precision.z * se, ANY)
+        # With few cases of a class, the standard error is itself uncertain.
+        reach = precision.z * se * (1 + effect / max(min(inner.positives.total, inner.negatives.total), effect))
+        interval = bounded(value, value - reach, value + reach, ANY)
         estimates[key] = Estimate(*interval, "logistic", se=se, design_effect=effect)
     return estimates
 
@@ -105,9 +107,9 @@ def _observed_expected(
     # Where most positives were unexpected they are a Poisson count, which varies less as it shrinks.
     unexpected = 1 - min(value * sums[0, 0] / observed, 1) if observed else 1
     downward = one_case * (0.5 - 1.5 * unexpected) * min(max(value, 1), 3)
-    low, high = intervals.skewed(
-        value, residual_squares * one_case / expected, downward, one_case * max(unexpected, 0.5), precision.z
-    )
+    upward = one_case * max(unexpected, 0.5) * max(value, 1)
+    variance = (residual_squares + effect / 2) * one_case / expected
+    low, high = intervals.skewed(value, variance, downward, upward, precision.z)
     return Estimate(*bounded(value, low, high, RATIO), "linearised", design_effect=effect)
 
 

@@ -70,11 +70,9 @@ class Design:
     def cell_spread(self, cell: Array) -> "CellSpread":
         squares = np.bincount(cell, self.mass * self.weight, 4)
         if self.subject is None:
-            return CellSpread(self, squares, np.diag(squares), None)
+            return CellSpread(self, squares, np.diag(squares))
         totals = np.bincount(self.subject * 4 + cell, self.mass, self.subjects * 4).reshape(-1, 4)
-        return CellSpread(
-            self, squares, totals.T @ totals, np.bincount((totals > 0) @ (1 << np.arange(4)), minlength=16)
-        )
+        return CellSpread(self, squares, totals.T @ totals)
 
     def _typical_weight(self, among: Array | None) -> float:
         mass, weight = (self.mass, self.weight) if among is None else (self.mass[among], self.weight[among])
@@ -83,29 +81,26 @@ class Design:
 
 @dataclass(frozen=True)
 class CellSpread:
-    """How the four cells of one table vary under a design: enough for the effect on any function of them.
-
-    `patterns` counts the subjects by which cells they have rows in, one bit a cell.
-    """
+    """How the four cells of one table vary under a design: enough for the effect on any function of them."""
 
     design: Design
     squares: Array
     covariance: Array
-    patterns: Array | None
 
     def effect(self, cells: Array, gradient: Array, used: Array) -> float:
-        """Half an imagined case in each cell keeps the ratio defined when a cell is empty."""
+        """An imagined case in each cell keeps the ratio defined when a cell is empty. `used` marks those that count."""
         same_truth = np.kron(np.eye(2), np.ones((2, 2)))
         class_mass = same_truth @ cells
         weight = np.nan_to_num(ratio(same_truth @ self.squares, class_mass), nan=self.squares.sum() / cells.sum())
         class_squares = same_truth @ (self.covariance * same_truth).sum(axis=1)
         worst = np.where(class_mass > 0, ratio(class_squares, class_mass), weight)
-        imagined = weight * gradient**2 / 2
+        imagined = weight * gradient**2 * (0.5 if self.design.subject is None else 1)
         variance = max(gradient @ self.covariance @ gradient, self.squares @ gradient**2) + worst @ imagined
         effect = float(ratio(variance, cells @ gradient**2 + imagined.sum()))
         if not np.isfinite(effect) or effect <= 0:
             return float(worst.max())
-        if self.patterns is None:
+        if self.design.subject is None:
             return effect
-        subjects = self.patterns[np.arange(16) & int(used @ (1 << np.arange(4))) > 0].sum()
+        # Subjects of uneven size are worth fewer than their number.
+        subjects = np.nan_to_num(ratio((cells @ used) ** 2, used @ self.covariance @ used))
         return effect * float(self.design.allowance(subjects))

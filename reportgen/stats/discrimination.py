@@ -51,10 +51,7 @@ class Area:
         return Estimate(*bounded(self.value, low, high, SHARE), method, se=se, design_effect=effect)
 
     def _score_interval(self, z: float) -> tuple[float, float]:
-        """Every θ within z standard errors of the AUC, with Newcombe's (2006) variance at θ, rescaled to DeLong's.
-
-        The data may always widen the interval. They may narrow it only as far as they have earned trust.
-        """
+        """Every θ within z standard errors of the AUC, with Newcombe's (2006) variance at θ, rescaled to DeLong's."""
         m, n = self.positives, self.negatives
 
         def variance_at(theta: Array | float) -> Array | float:
@@ -63,8 +60,7 @@ class Area:
 
         modelled = float(variance_at(self.value))
         observed = self.variance / modelled if modelled > 0 else 1.0
-        doubt = 1 / (1 + (min(m, n) / 60) ** 2 * min(self.carriers / 4, 1))
-        scale = max(observed, doubt + (1 - doubt) * observed)
+        scale = _trusted(observed, min(m, n), self.carriers)
         side = np.array([1, -1])
         low, high = intervals.bisect(
             lambda theta: self.value - theta > side * z * np.sqrt(scale * variance_at(theta)),
@@ -85,15 +81,39 @@ def ranking_estimates(
         influence = auc_influence(rungs, is_positive, design.mass)[1]
         effects = class_effects(influence, is_positive, design)
         precision_effect = design.effect(precision_influence(rungs, is_positive, design.mass), is_positive)
-    value = sum(ladder.positives @ _precision_of(ladder) for _, ladder in ranking.ladders()) / ranking.positives.total
-    cases = ranking.positives.total / precision_effect
-    low, high = intervals.wilson(value * cases, cases, precision.z)
     return {
         "auc": Area.of(ranking, effects).estimate(precision, effects[0]),
-        "average_precision": Estimate(
-            *bounded(value, float(low), float(high), SHARE), "wilson", design_effect=precision_effect
-        ),
+        "average_precision": _average_precision(ranking, precision_effect, precision.z),
     }
+
+
+def _trusted(observed: float, cases: float, carriers: float) -> float:
+    """The factor on a modelled variance, given the observed one as a multiple of it.
+
+    The data may always widen an interval. They may narrow it only as the cases, and those that carry the variance, grow.
+    """
+    doubt = 1 / (1 + (cases / 90) ** 2 * min(carriers / 4, 1))
+    padded = observed * (1 + 1 / ((1 + (cases / 150) ** 2) * max(carriers, 2)))
+    return max(padded, doubt + (1 - doubt) * padded)
+
+
+def _average_precision(ranking: Ranking, effect: float, z: float) -> Estimate:
+    """Wilson's formula with the positives as trials, rescaled to the linearised variance."""
+    positives = ranking.positives.total
+    value = float(sum(ladder.positives @ _precision_of(ladder) for _, ladder in ranking.ladders()) / positives)
+    second, fourth, below = 0.0, 0.0, np.zeros((2, 1))
+    for _, ladder in ranking.ladders():
+        slopes, below = _precision_slopes(ladder, value, below)
+        for mass, squares in zip((ladder.positives, ladder.negatives), (slopes / positives) ** 2):
+            second, fourth = second + mass @ squares, fourth + mass @ squares**2
+    modelled, carriers = value * (1 - value) / positives, float(np.nan_to_num(ratio(second**2, fourth)))
+    trials = positives / effect
+    trials /= _trusted(second / modelled if modelled > 1e-15 else 1.0, trials, carriers / effect)
+    hits = value * trials
+    # Wilson's lower bound is too high when about one positive accounts for the whole value.
+    low = intervals.wilson(max(hits - 0.4 * math.exp(-hits / 4), 0), trials, z)[0]
+    high = intervals.wilson(hits, trials, z)[1]
+    return Estimate(*bounded(value, float(low), float(high), SHARE), "scaled-wilson", design_effect=effect)
 
 
 def class_effects(influence: Array, is_positive: Array, design: Design) -> tuple[float, float]:
@@ -116,12 +136,20 @@ def auc_influence(rungs: Array, is_positive: Array, mass: Array) -> tuple[Array,
 
 
 def precision_influence(rungs: Array, is_positive: Array, mass: Array) -> Array:
-    """Each row's influence on average precision: its own term, and its effect on every term further down."""
     ladder = Ladder.of_rows(rungs, is_positive, mass)
-    precisions, positives = _precision_of(ladder), ladder.tp[0]
-    pull = np.nan_to_num(ratio(ladder.positives, ladder.tp + ladder.fp))
-    as_positive = precisions - ladder.positives @ precisions / positives + np.cumsum(pull * (1 - precisions))
-    return np.where(is_positive, as_positive[rungs], -np.cumsum(pull * precisions)[rungs]) / positives
+    value = ladder.positives @ _precision_of(ladder) / ladder.tp[0]
+    slopes, _ = _precision_slopes(ladder, value, np.zeros((2, 1)))
+    return np.where(is_positive, slopes[0, rungs], slopes[1, rungs]) / ladder.tp[0]
+
+
+def _precision_slopes(ladder: Ladder, average: float, below: Array) -> tuple[Array, Array]:
+    """What a positive and a negative on each rung do to the precisions from there down, and the sums to carry up."""
+    precisions = _precision_of(ladder)
+    pull = ladder.positives / np.maximum(ladder.tp + ladder.fp, 1e-300)
+    slopes = below + np.cumsum([pull * (1 - precisions), -pull * precisions], axis=1)
+    carried = slopes[:, -1:].copy()
+    slopes[0] += precisions - average
+    return slopes, carried
 
 
 def _precision_of(ladder: Ladder) -> Array:
