@@ -1,0 +1,74 @@
+"""Score columns that are named after the classes, such as `prob_cat` and `prob_dog`."""
+
+from collections import defaultdict
+
+from ..settings import Settings
+from . import layouts
+from .cells import Request, collect
+from .labels import Speller, positive_of
+from .table import Column, Kind
+from .text import slug
+
+# Each column, with the part of its name that should be a class.
+Family = dict[Column, str]
+_PAIR_WORDS = ("1 pos positive positivo yes si true", "0 neg negative negativo no false")
+
+
+def find_class_columns(columns: list[Column], truth: Column, settings: Settings) -> Family:
+    """The largest family of columns that follow one pattern and name the classes."""
+    by_pattern: dict[int, Family] = defaultdict(dict)
+    for column in columns:
+        for pattern, part in layouts.classes_named_by(column.slug, truth.slug).items():
+            by_pattern[pattern][column] = part
+    families = list(by_pattern.values())
+
+    def slugs_of(labels: set[str]) -> dict[str, set[str]]:
+        return class_slugs(Speller(labels, settings, truth.table.value_labels.get(truth.name)), labels)
+
+    known = slugs_of(truth.distinct)
+    # A file sorted by class shows few of them in its first rows, so a column that names none may still name one.
+    if len(truth.sample) >= 50 and any(_may_name_unseen_class(family, known) for family in families):
+        known = slugs_of(set(collect(truth.table, Request({truth: Kind.LABEL})).spellings[truth]))
+    usable = [found for family in families if (found := _usable(family, known, chosen=bool(settings.score)))]
+    return max(usable, key=lambda found: (len(found), all(c.shares for c in found), not _is_bare(found)), default={})
+
+
+def class_slugs(speller: Speller, labels: set[str]) -> dict[str, set[str]]:
+    """Each way that a column's name could spell a class, with the keys of the classes it could mean."""
+    slugs = defaultdict(set)
+    for label in labels:
+        key = speller.key(label)
+        for form in (label, speller.unrenamed(label), speller.display(label), key, f"{key}.0"):
+            slugs[slug(form)].add(key)
+    for key, words in zip(positive_of({speller.key(label) for label in labels if label.strip()}) or (), _PAIR_WORDS):
+        slugs.update({word: {key} for word in (*words.split(), slug(key)) if word not in slugs})
+    slugs.pop("", None)
+    return dict(slugs)
+
+
+def _is_bare(family: Family) -> bool:
+    """Named by the class alone, with nothing to say that it is a score."""
+    return any(column.slug in (part, f"x{part}") for column, part in family.items())
+
+
+def _may_name_unseen_class(family: Family, known: dict[str, set[str]]) -> bool:
+    if _is_bare(family) and not known.keys() & family.values():
+        return False
+    unknown = (column for column, part in family.items() if part not in known)
+    return any(not layouts.is_role(column.slug) and column.shares for column in unknown)
+
+
+def _usable(family: Family, known: dict[str, set[str]], *, chosen: bool) -> Family:
+    naming = {column: part for column, part in family.items() if part in known and column.numeric}
+    if not naming or chosen:
+        return naming
+    if _is_bare(naming):
+        probabilities = all(column.shares and column.fractions for column in naming)
+        return naming if probabilities and (len(naming) == 1 or _add_up(naming)) else {}
+    # A class that never occurs still has its column, which is known by the probabilities adding up to one.
+    whole = {column: part for column, part in family.items() if column.shares and column.fractions} | naming
+    return whole if _add_up(whole) and not _add_up(naming) else naming
+
+
+def _add_up(family: Family) -> bool:
+    return abs(sum(sum(column.numbers) / len(column.numbers) for column in family if column.numbers) - 1) < 0.02
