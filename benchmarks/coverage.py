@@ -65,9 +65,8 @@ def print_tables(results):
     judged = results[results.positives >= 10]
     comparable = judged[(judged.positives >= 500) & (judged.textbook_coverage >= 0.93)]
     ratios = (comparable.width / comparable.textbook_width).groupby([comparable.scenario, comparable.metric]).max()
-    print(
-        "| Scenario | Metric | Lowest | Mean | Textbook lowest | Textbook mean | Width ratio |\n|---|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Scenario | Metric | Lowest | Mean | Textbook lowest | Textbook mean | Width ratio |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for (scenario, metric), group in judged.groupby(["scenario", "metric"], sort=False):
         figures = [
             group.coverage.min(),

@@ -1,6 +1,6 @@
 """Feed the parsers and the whole pipeline degenerate input. Usage: python -m benchmarks.fuzz [INPUTS] [SEED]
 
-An input passes if it is refused with an `InputError` or gives finite numbers inside their intervals, within ten seconds.
+An input passes if, within ten seconds, it raises `InputError` or gives finite numbers inside their intervals.
 """
 
 import json
@@ -27,10 +27,34 @@ from reportgen.reading import read
 from reportgen.settings import Destination, Settings, ThresholdRule
 from reportgen.sources import Source
 
-LABEL_SETS = [["1", "0"]] * 6 + [["yes", "no"], ["Sí", "No"], ["1", "-1"], ["TRUE", "FALSE"], ["1"], ["0"], ["a"], ["cat", "dog"], ["0", "1", "2"], ["a", "b", "c", "d"], ["positive", "negative", "equivocal"], ["<b>", "$5-$10", "猫"]]  # fmt: skip
-ODD = ["", " ", "NA", "nan", "None", "inf", "-inf", "1e400", "1e-320", "-0", "1,5", "1.000", "1,234", "50%", "%", "0x1", "١", "²", "007", "1.0", "A", "'", '"', "\\", "\0", "\x1b", "=1+1", "[]", "[0.2, 0.8]", "{}", "{'a': 1}", "1:a", "Total", "y_true", "9" * 30, "x" * 300, "\n", "1e5", "-", "2026-13-01"]  # fmt: skip
-NAMES = ["y_true", "truth", "label", "y_pred", "prediction", "y_score", "score", "prob_1", "prob_a", "p0", "a", "1", "count", "n", "split", "fold", "patient_id", "id", "confidence", "decision", "", "Real", "predicted_label", "x"]  # fmt: skip
-PIECES = ["sensitivity", "auc", "ppv", "specificity", "youden", "cost", ".low", ".", "[", "]", "1", ">=", "<", "=", "≥", " ", "0.5", "0,8", "%", "in every", "subgroup", "e", "-", "nan", "1e999", ","]  # fmt: skip
+LABEL_SETS = [["1", "0"]] * 6 + [
+    ["yes", "no"],
+    ["Sí", "No"],
+    ["1", "-1"],
+    ["TRUE", "FALSE"],
+    ["1"],
+    ["0"],
+    ["a"],
+    ["cat", "dog"],
+    ["0", "1", "2"],
+    ["a", "b", "c", "d"],
+    ["positive", "negative", "equivocal"],
+    ["<b>", "$5-$10", "猫"],
+]
+ODD = [
+    *("", " ", "NA", "nan", "None", "inf", "-inf", "1e400", "1e-320", "-0", "1,5", "1.000", "1,234", "50%", "%"),
+    *("0x1", "١", "²", "007", "1.0", "A", "'", '"', "\\", "\0", "\x1b", "=1+1", "[]", "[0.2, 0.8]", "{}"),
+    *("{'a': 1}", "1:a", "Total", "y_true", "9" * 30, "x" * 300, "\n", "1e5", "-", "2026-13-01"),
+]
+NAMES = [
+    *("y_true", "truth", "label", "y_pred", "prediction", "y_score", "score", "prob_1", "prob_a", "p0", "a"),
+    *("1", "count", "n", "split", "fold", "patient_id", "id", "confidence", "decision", "", "Real"),
+    *("predicted_label", "x"),
+]
+PIECES = [
+    *("sensitivity", "auc", "ppv", "specificity", "youden", "cost", ".low", ".", "[", "]", "1", ">=", "<", "="),
+    *("≥", " ", "0.5", "0,8", "%", "in every", "subgroup", "e", "-", "nan", "1e999", ","),
+]
 OPTIONS = {
     "threshold": ["youden", "f1", "mcc", "0", "1", "0.3", "sensitivity>=1", "specificity>=1", "cost=5"],
     "prevalence": [1e-9, 0.01, 0.999],

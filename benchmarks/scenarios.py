@@ -174,7 +174,7 @@ def class_scores(random, samples, positives, count, tail, gap):
                 key,
                 truth[key].value,
                 bounds(estimate),
-                estimate.se is not None and around(estimate.value, estimate.se) or None,
+                (estimate.se is not None and around(estimate.value, estimate.se)) or None,
             )
         # Every pair has the same true AUC only when the classes are of one size.
         if count == 3 and not tail:

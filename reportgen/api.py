@@ -86,7 +86,7 @@ def report_arrays(
     classes: Sequence[Any] | None = None,
     **options: Any,
 ) -> Result:
-    """Report on arrays. `classes` names the columns of two-dimensional `scores`, as an estimator's `classes_` does."""
+    """Report on arrays. `classes` names the columns of a matrix of `scores`, like an estimator's `classes_`."""
     if predicted is None and scores is None:
         raise InputError("give predicted labels, scores, or both.")
     given = {"truth": truth, "predicted": predicted, "score": None if scores is None else np.asarray(scores)}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .errors import CHECK_FAILED, ReportgenError
+from .errors import CHECK_FAILED, ReportgenError, quote
 from .output.pdf import PROCESSES
 from .settings import Destination, Settings
 from .sources import Source, distinct_stems
@@ -63,7 +63,7 @@ def deliver(document: "Document", stem: str, destination: Destination, inputs: l
     return Outcome(
         result.name,
         exit_code,
-        failure and str(failure),
+        str(failure) if failure else None,
         short["verdict"].status,
         short["verdict"].headline,
         lines,
@@ -89,7 +89,7 @@ def guarded(name: str, job: Callable[[], Outcome]) -> Outcome:
     except Exception as error:
         if os.environ.get("REPORTGEN_DEBUG"):
             raise
-        problem = f"{name}: unexpected {type(error).__name__}: {error}. Set REPORTGEN_DEBUG=1 to see where, and please report it."
+        problem = f"{name}: unexpected {type(error).__name__}: {quote(error, 300)}. Set REPORTGEN_DEBUG=1 to see where."
         return Outcome.failure(name, ReportgenError(problem))
 
 

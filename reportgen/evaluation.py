@@ -159,7 +159,7 @@ class Evaluator:
         return Tables(Counts(*cells), precision or self.precision, spreads).estimate(metrics.sensitivity)[0]
 
     def _whole_table(self, per_class: list[Estimates]) -> Estimates:
-        truth, predicted = np.indices(self.matrix.shape, sparse=True)
+        truth, predicted = np.ogrid[: len(self.matrix), : len(self.matrix)]
         correct = self._share_of_cells(truth == predicted)
         if self.settings.agreement:
             found = {"opa": correct, "kappa": self._table_estimate(metrics.kappa)}
@@ -205,8 +205,8 @@ class Evaluator:
     def _whole_scores(self, per_class: list[Estimates]) -> Estimates:
         binary = self.rows.positive is not None
         found = {} if binary else self.class_areas.estimates()
-        areas = [own["auc"].value for own in per_class if "auc" in own]
-        if len(areas) == 2 and None not in areas and np.isclose(*areas, rtol=0, atol=1e-9):  # type: ignore[arg-type]
+        areas = [area for own in per_class if "auc" in own and (area := own["auc"].value) is not None]
+        if len(per_class) == len(areas) == 2 and abs(areas[0] - areas[1]) < 1e-9:
             found["auc"] = per_class[0]["auc"]
         if self.rows.scale == "probability":
             found |= losses.loss_estimates(self.rows, self.ranking() if binary else None, self.precision, self.design)

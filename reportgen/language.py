@@ -168,7 +168,7 @@ class Language:
             "metric": self.metric_name,
             "": str,
         }
-        return formats[code](value)  # type: ignore[operator,no-any-return]
+        return formats[code](value)  # type: ignore[operator]
 
 
 def _digits_to_show(distance: float, digits: int) -> int:
@@ -193,7 +193,7 @@ def _built_in(code: str) -> dict[str, Any]:
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
     return flat

@@ -27,8 +27,9 @@ class Gap:
 
 def rates_of(evaluation: Evaluation) -> list[str]:
     """The proportions on which parts are tested against each other."""
-    by_class = [key for key in ("sensitivity", "specificity", "ppa", "npa") if key in evaluation.metrics]
-    return by_class or [key for key in ("accuracy", "opa") if key in evaluation.metrics]
+    by_class = ["sensitivity", "specificity", "ppa", "npa"]
+    keys = by_class if evaluation.metrics.keys() & by_class else ["accuracy", "opa"]
+    return [key for key in keys if key in evaluation.metrics]
 
 
 def shown_groups(rows: Predictions, grouping: Grouping, least: int) -> tuple[dict[str, Predictions], int]:

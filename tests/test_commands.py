@@ -190,7 +190,7 @@ def test_a_built_wheel_runs_outside_the_checkout():
         capture_output=True,
     )
     shutil.unpack_archive(next(Path("dist").iterdir()), "installed", "zip")
-    script = "import reportgen, reportgen.templates as t; print(t.__file__); print(reportgen.report(*__import__('sys').argv[1:], lang='es').html())"
+    script = "import sys, reportgen as r; print(r.__file__); print(r.report(sys.argv[1], lang='es').html())"
     result = subprocess.run(
         [sys.executable, "-c", script, (EXAMPLES / "paradox.csv")], cwd="installed", capture_output=True, text=True
     )

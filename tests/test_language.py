@@ -64,7 +64,8 @@ def test_the_spanish_example():
 def test_agreement_claims_nothing_about_the_truth(source, lang, tmp_path):
     more = {} if hasattr(source, "suffix") else {"by": "site", "study": write("version = 1", "study.toml")}
     forbidden = re.compile(
-        r"sensitivity|specificit|predictive|likelihood.ratio|\b(ppv|npv|vpp)\b|sensibilidad|especificidad|predictivo|verosimilitud|false (posi|nega)",
+        r"sensitivity|specificit|predictive|likelihood.ratio|\b(ppv|npv|vpp)\b|"
+        r"sensibilidad|especificidad|predictivo|verosimilitud|false (posi|nega)",
         re.IGNORECASE,
     )
     for path in reportgen.report(source, agreement=True, lang=lang, **more).save(tmp_path / "out", "html,json,csv,md"):

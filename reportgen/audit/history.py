@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import ReportgenError
 from ..stats.curves import Sketch
@@ -154,7 +155,7 @@ def _stored(point: Point) -> dict[str, object]:
     return {"cases": point.cases, "positive": point.positive, "cut": point.cut, "metrics": metrics}
 
 
-def _point(created: str, stored: dict) -> Point:  # type: ignore[type-arg]
+def _point(created: str, stored: dict[str, Any]) -> Point:
     metrics = {
         key: Estimate(value, low, high, None, None, None, *totals)
         for key, (value, low, high, *totals) in stored["metrics"].items()

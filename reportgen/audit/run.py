@@ -95,7 +95,7 @@ class _Evaluation:
         same = next((point for other, point in stored if other == sha256), None)
         self.record = replace(self.record, input_sha256=sha256, point=None if same else latest)
         trend = trend_of("run", [point for _, point in stored if point is not same], latest)
-        return replace(trend, points=trend.points[-MOST_POINTS_SHOWN:], stale_since=same and same.label)
+        return replace(trend, points=trend.points[-MOST_POINTS_SHOWN:], stale_since=same.label if same else None)
 
 
 def _stem(audit: Audit, dry_run: bool) -> str:

@@ -50,7 +50,8 @@ def write_starter(data: Path, config: Path, settings: Settings) -> None:
 def _gates(report: Report) -> list[str]:
     """A little below the lower end of today's intervals, so that chance alone rarely fails them."""
     found = report.analysis.evaluation.metrics
-    keys = [key for key in ("sensitivity", "specificity", "ppa", "npa") if key in found] or ["balanced_accuracy"]
+    keys: list[str] = [key for key in ("sensitivity", "specificity", "ppa", "npa") if key in found]
+    keys = keys or ["balanced_accuracy"]
     floors = {key: math.floor((found[key].low or 0) * 20 - 0.5) / 20 for key in keys if key in found}
     return [f"{key} >= {floor:g}" for key, floor in floors.items() if floor > 0]
 

@@ -127,7 +127,8 @@ def _perform_all(candidates: list[Candidate], features: Features, folds: Array, 
     seconds = fits * len(folds) ** 2 * (len(features.names) + 20) * 5e-10 / cores()
     if seconds > LONG_SECONDS:
         click.echo(
-            f"A kernel SVM on {len(folds):,} rows will take very long: roughly {seconds / 60:,.0f} minutes. Fix values with --param, or try fewer remedies or --model logistic.",
+            f"A kernel SVM on {len(folds):,} rows will take very long: roughly {seconds / 60:,.0f} minutes. Fix "
+            "values with --param, or try fewer remedies or --model logistic.",
             err=True,
         )
     # Starting workers takes longer than a small job does.

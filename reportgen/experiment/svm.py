@@ -33,7 +33,7 @@ class Svm:
         return self
 
     def scores(self, values: Array) -> Array:
-        """A margin for each class. With pairs, its votes, and as a tie-break its summed margins squeezed below a half."""
+        """A margin for each class. With pairs: its votes, and to break ties its margins squeezed below a half."""
         margins = {pair: machine.decision_function(values) for pair, machine in self.machines.items()}
         if self.classes == 2:
             return np.column_stack([margins[0, 1], -margins[0, 1]])

@@ -69,8 +69,9 @@ class Trial:
 
 def train(candidate: Candidate, sample: Sample, folds: Array | None = None) -> tuple[Fitted, Setting, list[Trial]]:
     """Choose the setting and threshold by cross-validation within `sample`, then fit to all of it."""
-    grid, trials, threshold = candidate.grid, [], None
-    setting = grid[0]
+    grid = candidate.grid
+    setting, threshold = grid[0], None
+    trials: list[Trial] = []
     if len(grid) > 1 or candidate.remedy == "threshold":
         inner = sample.folds(INNER_FOLDS, candidate.plan.seed) if folds is None else folds
         trials, thresholds = _try_each(candidate, sample, inner)

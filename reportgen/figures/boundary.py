@@ -31,19 +31,21 @@ class Boundary:
 
 
 def boundary(drawn: Boundary, t: Language) -> Drawing:
-    axes = (
+    across, up = (
         Axis.over(wrapped(name, 18, 1)[0], grid[0], grid[-1], t.plain, 4)
         for name, grid in zip(drawn.features, (drawn.xs, drawn.ys))
     )
-    plot = Plot(*axes, height=200)  # type: ignore[misc]
+    plot = Plot(across, up, height=200)
 
     def contour(heights: Array, level: float, key: Key) -> None:
         for line in contourpy.contour_generator(drawn.xs, drawn.ys, heights).lines(level):
-            plot.line(*np.transpose(line), key, 0.9)
+            x, y = np.asarray(line).T
+            plot.line(x, y, key, 0.9)
 
     def scatter(points: Array, key: Key, size: float, marker: str, *, hollow: bool = False) -> None:
         if len(points):
-            plot.points(*points[:: -(-len(points) // MOST_POINTS)].T, key, size, marker, hollow=hollow)
+            x, y = points[:: -(-len(points) // MOST_POINTS)].T
+            plot.points(x, y, key, size, marker, hollow=hollow)
 
     scatter(drawn.added, Key(f"+ {t('legend.added')}", COLOURS[2], "text"), 3, "+")
     for label, name in enumerate(drawn.classes):

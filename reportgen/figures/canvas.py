@@ -35,6 +35,8 @@ _STYLE = {
     "font.sans-serif": ["Liberation Sans", "Arial", "Helvetica", "DejaVu Sans"],
     "text.parse_math": False,
     "text.usetex": False,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "path.sketch": None,
     "path.effects": [],
 }
@@ -75,7 +77,7 @@ def house_style() -> Iterator[None]:
 class Canvas:
     def __init__(self, width: float, height: float) -> None:
         self.width, self.height = width, height
-        self.figure = Figure((width / 72, height / 72), dpi=72, frameon=False, layout="none")
+        self.figure = Figure((width / 72, height / 72), dpi=72, frameon=False)
         self.legend: list[Key] = []
 
     def stroke(self, x: Any, y: Any, colour: str, width: float = 0.6, style: str = "solid") -> None:

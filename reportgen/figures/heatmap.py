@@ -69,7 +69,7 @@ def heatmap(analysis: Analysis, t: Language, *, large: bool = False) -> Drawing:
     for row, column in np.ndindex(counts.shape):
         if size <= MOST_ON_PAGE_ONE or (counts[row, column] and large):
             lines = [
-                t.count(counts[row, column]),
+                t.count(float(counts[row, column])),
                 *([t.percent(shares[row, column], 1 if binary else 0)] if tall >= 24 and counts[row].any() else []),
             ]
             name = t(f"matrix.{('tp', 'fn', 'fp', 'tn')[2 * row + column]}") if binary else ""

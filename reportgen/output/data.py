@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import MISSING, Field, fields, is_dataclass
+from dataclasses import MISSING, Field, fields
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -75,7 +75,6 @@ def plain(value: Any) -> Any:
         return plain(value.tolist())
     if isinstance(value, datetime):
         return value.isoformat()
-    assert is_dataclass(value), value
     return {
         name: plain(item)
         for name, default in _defaults(type(value))

@@ -57,7 +57,8 @@ class Document:
         self, folder: Path, stem: str, formats: Iterable[str], inputs: Iterable[Path] = ()
     ) -> tuple[list[Path], ReportgenError | None]:
         """A format that cannot be made does not hold back the others; its error is returned with their paths."""
-        contents, failure = {}, None
+        contents: dict[str, bytes] = {}
+        failure = None
         for format in formats:
             try:
                 contents |= self.files(format)

@@ -91,20 +91,19 @@ def _find_roles(source: Source, table: Table, outcomes: Table | None, ids: list[
 
 
 def _request(roles: Roles, ids: list[Column], settings: Settings, keep_rows: bool) -> Request:
-    kinds = {
-        roles.truth: Kind.LABEL,
-        roles.prediction: Kind.LABEL,
-        **{column: Kind.NESTED if column.nested else Kind.NUMBER for column in roles.scores},
-        **dict.fromkeys((roles.count, roles.weight), Kind.NUMBER),
-        **dict.fromkeys((roles.subject, *ids), Kind.ID),
-        **dict.fromkeys((roles.split, roles.fold), Kind.GROUP),
-        roles.date: Kind.DATE,
-    }
+    given: list[tuple[Column | None, Kind]] = [
+        *((column, Kind.LABEL) for column in (roles.truth, roles.prediction)),
+        *((column, Kind.NESTED if column.nested else Kind.NUMBER) for column in roles.scores),
+        *((column, Kind.NUMBER) for column in (roles.count, roles.weight)),
+        *((column, Kind.ID) for column in (roles.subject, *ids)),
+        *((column, Kind.GROUP) for column in (roles.split, roles.fold)),
+        (roles.date, Kind.DATE),
+    ]
+    kinds = {column: kind for column, kind in given if column}
     for column in roles.by:
         if kinds.setdefault(column, Kind.GROUP) not in (Kind.GROUP, Kind.LABEL):
             raise InputError(f"--by needs a column of its own, and {column.name!r} has another role.")
-    wanted = {column: kind for column, kind in kinds.items() if column}
-    return Request(wanted, settings.decimal, roles.count, (roles.weight,) if roles.weight else (), keep_rows)
+    return Request(kinds, settings.decimal, roles.count, (roles.weight,) if roles.weight else (), keep_rows)
 
 
 def _column_notes(roles: Roles) -> list[Note]:

@@ -98,14 +98,16 @@ def _check_labels(truth: dict[str, int], predicted: dict[str, int], roles: Roles
     for column, keys in ((roles.truth, truths), (roles.prediction, predictions)):
         if column and len(keys) > max(30, cases / 2) and 2 * shared < len(keys) and len(roles.scores) < len(keys):
             raise InputError(
-                f"column {quote(column.name)} has {len(keys):,} different values in {cases:,} rows, so it holds identifiers "
+                f"column {quote(column.name)} has {len(keys):,} different values in {cases:,} rows, so it holds "
+                "identifiers "
                 "or continuous values, not classes. Name the columns with --truth, --prediction and --score."
             )
     stray = [key for key in predictions - truths if is_fraction(key)]
     if stray and roles.prediction and not any(map(is_fraction, truths)):
         name = quote(roles.prediction.name)
         raise InputError(
-            f"column {name} holds numbers such as {listing(stray[:3])}, not labels. If they are scores, pass --score {name}."
+            f"column {name} holds numbers such as {listing(stray[:3])}, not labels. If they are scores, pass "
+            f"--score {name}."
         )
     by_key = {speller.key(text): cases for text, cases in truth.items()}
     odd = truths - {"0", "1"}

@@ -155,7 +155,7 @@ class _Collector:
                 "encode"
             )
         texts = [text_of(value) for value in array.dictionary.to_pylist()]
-        indices = np.from_dlpack(array.indices)
+        indices: Array = np.from_dlpack(array.indices)
         codes = [words.setdefault(text, len(words)) for text in texts]
         if kind is Kind.LABEL:
             _check_labels(column, words)
@@ -210,7 +210,7 @@ class _Collector:
         encoded = names.dictionary_encode("encode")
         markers = pa.array([None, *self.table.missing.markers], pa.large_string())
         absent = pc.is_in(encoded.dictionary, markers)
-        codes = np.from_dlpack(encoded.indices)
+        codes: Array = np.from_dlpack(encoded.indices)
         return np.where(np.from_dlpack(absent.cast(pa.int8()))[codes], -1, codes), encoded.dictionary
 
 

@@ -47,7 +47,7 @@ def open_table(path: Path, settings: Settings) -> Table:
     encoding = encoding_of(path, settings.encoding)
     with open_text(path, encoding) as text:
         opening = "".join(text.read(200).split())
-    if opening.startswith(('{"', "[{")) or {".json", ".jsonl", ".ndjson"} & set(path.suffixes) and opening:
+    if opening.startswith(('{"', "[{")) or ({".json", ".jsonl", ".ndjson"} & set(path.suffixes) and opening):
         return typed.open_json(path, encoding, missing)
     if settings.matrix:
         separator = delimited.separator_of(path, encoding)

@@ -17,7 +17,8 @@ def unique_ids(cells: Cells, column: Column, file: str) -> Any:
     if rows.max() > 1:
         repeated = names[int(rows.argmax())].as_py()
         raise InputError(
-            f"the id {quote(repeated)} appears more than once in {file}. Each id must name one case: remove the duplicates."
+            f"the id {quote(repeated)} appears more than once in {file}. Each id must name one case: remove the "
+            "duplicates."
         )
     return names.take(cells[column])
 

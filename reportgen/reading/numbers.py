@@ -32,7 +32,7 @@ def decimal_mark(column: Column, given: str | None, *, whole: bool = False) -> s
     if whole and clear:
         return (
             "comma"
-            if any("." in cell for cell in unclear) or column.table.decimal_hint == "comma" and not unclear
+            if any("." in cell for cell in unclear) or (column.table.decimal_hint == "comma" and not unclear)
             else "point"
         )
     return column.table.decimal_hint if any("," in cell for cell in unclear) or not unclear else None

@@ -47,7 +47,8 @@ def bind(cells: Cells, roles: Roles, classes: Classes, settings: Settings) -> Sc
         keys = [_by_name(column, key, roles, classes, slugs) for column, key, _ in parts]
     if len(set(keys)) < len(keys):
         raise InputError(
-            f"two of the scores {listing(c.name for c in roles.scores)} name the same class. Choose with --score and --score-of."
+            f"two of the scores {listing(c.name for c in roles.scores)} name the same class. Choose with --score "
+            "and --score-of."
         )
     return Scores(dict(zip(keys, (values for *_, values in parts))))
 
@@ -121,16 +122,19 @@ def _bare(
         return None
     if len(order) > 2:
         raise InputError(
-            f"{name} is one score, but there are {len(order)} classes: {listing(names)}. Give predicted labels or a score for each class."
+            f"{name} is one score, but there are {len(order)} classes: {listing(names)}. Give predicted labels or a "
+            "score for each class."
         )
     if positive is None:
         raise InputError(
-            f"a high {name} could mean {' or '.join(map(quote, names))}. Say which with --positive, or ignore it with --score none."
+            f"a high {name} could mean {' or '.join(map(quote, names))}. Say which with --positive, or ignore it "
+            "with --score none."
         )
     if classes.conventional not in (None, positive):
         raise InputError(
             f"--positive {quote(names[0])} reverses the usual meaning, so whose score is {name}? Add "
-            f"--score-of {quote(names[1])} if a high score means {quote(names[1])}, or else --score-of {quote(names[0])}."
+            f"--score-of {quote(names[1])} if a high score means {quote(names[1])}, or else --score-of "
+            f"{quote(names[0])}."
         )
     scores.notes.append(Note("score-of", {"label": names[0]}))
     return scores.bare

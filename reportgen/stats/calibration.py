@@ -74,7 +74,7 @@ def smooth_curve(ranking: Ranking, effect: float, z: float) -> dict[str, Array] 
 
     for basis in (spline, _line):
         if fit := _fit(inner, basis, 0):
-            predicted = np.linspace(*expit(np.array([pooled.min(), pooled.max()])), 60)
+            predicted = np.linspace(expit(pooled.min()), expit(pooled.max()), 60)
             columns = basis(logit(predicted))
             centre = fit.coefficients @ columns
             variance = np.max(

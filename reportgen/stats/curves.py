@@ -16,7 +16,7 @@ Curve = dict[str, Array]
 def roc(ranking: Ranking, effects: tuple[float, float], z: float, points: int = 120) -> Curve:
     """The band's edges join the corners of each threshold's box of Wilson intervals."""
     counts = ranking.counts_at(np.append(ranking.landmarks(points), np.inf)[::-1])
-    curve = {}
+    curve: Curve = {}
     for name, hits, total, effect in (
         ("tpr", counts.tp, counts.positives, effects[0]),
         ("fpr", counts.fp, counts.negatives, effects[1]),

@@ -46,7 +46,7 @@ class Design:
             return independent
         totals = np.bincount(self.subject, self.mass * influence)
         # Repeated rows are never allowed to look better than independent ones.
-        return max(float(totals @ totals) * float(self.allowance(np.count_nonzero(totals))), independent)
+        return max(float(totals @ totals) * self.allowance(int(np.count_nonzero(totals))), independent)
 
     def effect(self, influence: Array, among: Array | None = None) -> float:
         """One imagined case at the worst-case effect steadies the ratio when few rows have any influence."""
@@ -60,12 +60,12 @@ class Design:
         mass = float(self.mass @ among)
         return self.variance(among * 1.0) / mass if mass > 0 else 1.0
 
-    def allowance(self, subjects: Array | int) -> Array:
+    def allowance(self, subjects: float) -> float:
         """Widens an interval from normal to Student's t, since few subjects estimate their own variance poorly."""
         from scipy.special import stdtrit
 
-        freedom = np.maximum(np.asarray(subjects) - 1, 2)
-        return (1 + 1 / freedom) * (stdtrit(freedom, 1 - self.precision.tail) / self.precision.z) ** 2
+        freedom = max(subjects - 1, 2)
+        return (1 + 1 / freedom) * (float(stdtrit(freedom, 1 - self.precision.tail)) / self.precision.z) ** 2
 
     def cell_spread(self, cell: Array) -> "CellSpread":
         squares = np.bincount(cell, self.mass * self.weight, 4)
@@ -103,4 +103,4 @@ class CellSpread:
             return effect
         # Subjects of uneven size are worth fewer than their number.
         subjects = np.nan_to_num(ratio((cells @ used) ** 2, used @ self.covariance @ used))
-        return effect * float(self.design.allowance(subjects))
+        return effect * self.design.allowance(float(subjects))

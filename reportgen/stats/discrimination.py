@@ -90,7 +90,7 @@ def ranking_estimates(
 def _trusted(observed: float, cases: float, carriers: float) -> float:
     """The factor on a modelled variance, given the observed one as a multiple of it.
 
-    The data may always widen an interval. They may narrow it only as the cases, and those that carry the variance, grow.
+    The data may always widen an interval. They narrow it only as the cases, and those that carry the variance, grow.
     """
     doubt = 1 / (1 + (cases / 90) ** 2 * min(carriers / 4, 1))
     padded = observed * (1 + 1 / ((1 + (cases / 150) ** 2) * max(carriers, 2)))

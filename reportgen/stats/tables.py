@@ -94,7 +94,9 @@ class Tables:
         cells = self.counts.cells
         gradients = gradient(metric, cells).T
         used = gradient(metric, np.array([[7.0], [2.0], [3.0], [11.0]]))[:, 0] != 0
-        return np.array([spread.effect(*table, used) for spread, *table in zip(self.spreads, cells.T, gradients)])
+        return np.array(
+            [spread.effect(own, slope, used) for spread, own, slope in zip(self.spreads, cells.T, gradients)]
+        )
 
 
 def gradient(metric: ClassMetric, cells: Array) -> Array:
