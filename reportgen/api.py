@@ -69,7 +69,8 @@ class Result:
 
     def _repr_html_(self) -> str:
         """In a frame, so that the page's styles stay out of the notebook's."""
-        return f'<iframe srcdoc="{html.escape(self.html())}" sandbox style="width: 100%; height: 800px; border: 0"></iframe>'
+        style = "width: 100%; height: 800px; border: 0"
+        return f'<iframe srcdoc="{html.escape(self.html())}" sandbox style="{style}"></iframe>'
 
 
 def report(data: Any, **options: Any) -> Result:

@@ -75,9 +75,10 @@ def plain(value: Any) -> Any:
         return plain(value.tolist())
     if isinstance(value, datetime):
         return value.isoformat()
+    kind: Any = type(value)
     return {
         name: plain(item)
-        for name, default in _defaults(type(value))
+        for name, default in _defaults(kind)
         if (item := getattr(value, name)) is not default and not (default is not MISSING and item == default)
     }
 

@@ -209,6 +209,8 @@ class ComparisonPage:
             else {name: model.analysis.evaluation for name, model in models.items()}
         )
         self.key_metrics = key_metrics(max(self.evaluations.values(), key=lambda evaluation: len(evaluation.metrics)))
+        if self.report.lead not in self.key_metrics:
+            self.key_metrics = [self.report.lead, *(key for key in self.key_metrics if key != "specificity")][:5]
         self.findings = {name: narrative.grouped_findings(model, self.t) for name, model in models.items()}
         self.first = next(iter(models.values()))
         self.pages = {name: ReportPage(model, self.t) for name, model in models.items()}

@@ -52,7 +52,7 @@ class Design:
         """One imagined case at the worst-case effect steadies the ratio when few rows have any influence."""
         worst = self.worst_effect(np.ones(len(influence), bool) if among is None else among)
         plain = float(self.mass @ influence**2)
-        imagined = self._typical_weight(among) * float(np.max(influence**2))
+        imagined = self.typical_weight(among) * float(np.max(influence**2))
         return (self.variance(influence) + worst * imagined) / (plain + imagined) if plain > 0 else worst
 
     def worst_effect(self, among: Array) -> float:
@@ -74,7 +74,7 @@ class Design:
         totals = np.bincount(self.subject * 4 + cell, self.mass, self.subjects * 4).reshape(-1, 4)
         return CellSpread(self, squares, totals.T @ totals)
 
-    def _typical_weight(self, among: Array | None) -> float:
+    def typical_weight(self, among: Array | None) -> float:
         mass, weight = (self.mass, self.weight) if among is None else (self.mass[among], self.weight[among])
         return float(mass @ weight / mass.sum()) if len(mass) else 1.0
 
@@ -94,7 +94,7 @@ class CellSpread:
         weight = np.nan_to_num(ratio(same_truth @ self.squares, class_mass), nan=self.squares.sum() / cells.sum())
         class_squares = same_truth @ (self.covariance * same_truth).sum(axis=1)
         worst = np.where(class_mass > 0, ratio(class_squares, class_mass), weight)
-        imagined = weight * gradient**2 * (0.5 if self.design.subject is None else 1)
+        imagined = weight * gradient**2
         variance = max(gradient @ self.covariance @ gradient, self.squares @ gradient**2) + worst @ imagined
         effect = float(ratio(variance, cells @ gradient**2 + imagined.sum()))
         if not np.isfinite(effect) or effect <= 0:

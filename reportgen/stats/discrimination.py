@@ -75,15 +75,16 @@ def ranking_estimates(
 ) -> dict[str, Estimate]:
     if reason := ranking.missing_class:
         return {"auc": undefined(reason), "average_precision": undefined(reason)}
-    effects, precision_effect = (1.0, 1.0), 1.0
+    effects, precision_effect, unseen = (1.0, 1.0), 1.0, 0.0
     if design:
         rungs = rungs_of(scores, is_positive)
         influence = auc_influence(rungs, is_positive, design.mass)[1]
         effects = class_effects(influence, is_positive, design)
         precision_effect = design.effect(precision_influence(rungs, is_positive, design.mass), is_positive)
+        unseen = max(design.typical_weight(~is_positive) - design.typical_weight(is_positive), 0) / 2
     return {
         "auc": Area.of(ranking, effects).estimate(precision, effects[0]),
-        "average_precision": _average_precision(ranking, precision_effect, precision.z),
+        "average_precision": _average_precision(ranking, precision_effect, unseen, precision.z),
     }
 
 
@@ -97,8 +98,12 @@ def _trusted(observed: float, cases: float, carriers: float) -> float:
     return max(padded, doubt + (1 - doubt) * padded)
 
 
-def _average_precision(ranking: Ranking, effect: float, z: float) -> Estimate:
-    """Wilson's formula with the positives as trials, rescaled to the linearised variance."""
+def _average_precision(ranking: Ranking, effect: float, unseen: float, z: float) -> Estimate:
+    """Wilson's formula with the positives as trials, rescaled to the linearised variance.
+
+    When few negatives were sampled, the top scores look purer than they are. The lower bound therefore imagines
+    negatives of mass `unseen` above them all.
+    """
     positives = ranking.positives.total
     value = float(sum(ladder.positives @ _precision_of(ladder) for _, ladder in ranking.ladders()) / positives)
     second, fourth, below = 0.0, 0.0, np.zeros((2, 1))
@@ -110,8 +115,9 @@ def _average_precision(ranking: Ranking, effect: float, z: float) -> Estimate:
     trials = positives / effect
     trials /= _trusted(second / modelled if modelled > 1e-15 else 1.0, trials, carriers / effect)
     hits = value * trials
+    doubted = sum(each.positives @ _precision_of(each, unseen) for _, each in ranking.ladders()) / positives * trials
     # Wilson's lower bound is too high when about one positive accounts for the whole value.
-    low = intervals.wilson(max(hits - 0.4 * math.exp(-hits / 4), 0), trials, z)[0]
+    low = intervals.wilson(max(doubted - 0.4 * math.exp(-hits / 4), 0), trials, z)[0]
     high = intervals.wilson(hits, trials, z)[1]
     return Estimate(*bounded(value, float(low), float(high), SHARE), "scaled-wilson", design_effect=effect)
 
@@ -152,5 +158,5 @@ def _precision_slopes(ladder: Ladder, average: float, below: Array) -> tuple[Arr
     return slopes, carried
 
 
-def _precision_of(ladder: Ladder) -> Array:
-    return ladder.tp / np.maximum(ladder.tp + ladder.fp, 1e-300)
+def _precision_of(ladder: Ladder, more_negatives: float = 0.0) -> Array:
+    return ladder.tp / np.maximum(ladder.tp + ladder.fp + more_negatives, 1e-300)
