@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .cores import cores
 from .errors import CHECK_FAILED, ReportgenError, quote
 from .output.pdf import PROCESSES
 from .settings import Destination, Settings
@@ -129,10 +130,6 @@ def write_index(outcomes: list[Outcome], settings: Settings, destination: Destin
         for each in outcomes
     ]
     return index.write(destination.output / f"{INDEX}.html", entries, settings)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _run_and_tidy(

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .cores import map_over_rows
 from .predictions import Array, Predictions
 from .settings import Settings
 from .stats import averages, calibration, curves, discrimination, losses, metrics
@@ -103,11 +104,11 @@ class Evaluator:
         return self.rows.scores if self.rows.scores.ndim == 1 else np.ascontiguousarray(self.rows.scores[:, label])
 
     def ranking(self, label: int = 0) -> Ranking:
-        """Only a positive class's ranking is kept: one for every class would double the memory."""
+        """Kept for the curves, unless there are so many classes that most will get none."""
         ranking = self.rankings.get(label) or Ranking.of(
             self.scores_of(label), self.rows.truth == label, self.rows.mass
         )
-        if self.rows.positive is not None:
+        if len(self.rows.classes) <= 12:
             self.rankings[label] = ranking
         return ranking
 
@@ -118,8 +119,9 @@ class Evaluator:
             metrics.AGREEMENT_METRICS if self.settings.agreement else metrics.CLASS_METRICS
         )
         if self.scored:
-            for label in range(1 if rows.positive is not None else len(rows.classes)):
-                per_class[label] |= self._score_estimates(label)
+            labels = range(1 if rows.positive is not None else len(rows.classes))
+            for own, found in zip(per_class, map_over_rows(self._score_estimates, labels, len(rows.truth))):
+                own |= found
         overall = self._whole_table(per_class) | (per_class[0] if rows.positive is not None else {})
         if self.scored:
             overall |= self._whole_scores(per_class)

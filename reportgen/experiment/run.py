@@ -8,8 +8,9 @@ import click
 import numpy as np
 from joblib import Parallel, delayed
 
-from ..batch import Outcome, cores, deliver
+from ..batch import Outcome, deliver
 from ..comparison import Rival
+from ..cores import cores
 from ..errors import InputError, listing
 from ..evaluation import Evaluation, precision_of
 from ..figures.boundary import Boundary

@@ -55,7 +55,7 @@ def _may_name_unseen_class(family: Family, known: dict[str, set[str]]) -> bool:
     if _is_bare(family) and not known.keys() & family.values():
         return False
     unknown = (column for column, part in family.items() if part not in known)
-    return any(not layouts.is_role(column.slug) and column.shares for column in unknown)
+    return any(column.shares and not layouts.is_role(column.slug) for column in unknown)
 
 
 def _usable(family: Family, known: dict[str, set[str]], *, chosen: bool) -> Family:

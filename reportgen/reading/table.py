@@ -113,6 +113,12 @@ class Column:
 
     @cached_property
     def shares(self) -> bool:
+        """A look at the first cells rules out most of a wide table's columns."""
+        first = map(parse_number, self.table.sample(self.index)[:5])
+        if any(
+            number is not None and not 0 <= number <= 1 and not self.table.missing(f"{number:g}") for number in first
+        ):
+            return False
         return self.numeric and all(0 <= number <= 1 for number in self.numbers)
 
 

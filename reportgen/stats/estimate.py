@@ -25,7 +25,8 @@ class Precision:
         return normal_quantile(1 - self.tail)
 
 
-@dataclass(frozen=True)
+# Not frozen, which would triple the time to load a long history. Nothing changes one once it is made.
+@dataclass(slots=True)
 class Estimate:
     """`design_effect` divides the totals into the number of independent cases that they are worth.
 

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ..cores import map_over_rows
 from ..predictions import Array, Predictions
 from . import intervals
 from .design import Design
@@ -40,13 +41,19 @@ class ClassAreas:
             return
         # With every class given the same mass, an AUC against the rest is the mean of the AUCs against each.
         levelled = mass / self.totals[truth]
-        for label in self.present:
+
+        def against_rest(label: int) -> tuple[Array, Array, Array]:
             is_positive = truth == label
             rungs = rungs_of(self.scores[:, label], is_positive)
             placements, influence = auc_influence(rungs, is_positive, mass)
-            self.between[label] = np.bincount(truth, levelled * placements, classes)
-            self.macro += influence
-            self.paired += auc_influence(rungs, is_positive, levelled)[1]
+            by_class = np.bincount(truth, levelled * placements, classes)
+            return by_class, influence, auc_influence(rungs, is_positive, levelled)[1]
+
+        labels = self.present.tolist()
+        for label, (by_class, macro, paired) in zip(labels, map_over_rows(against_rest, labels, len(truth))):
+            self.between[label] = by_class
+            self.macro += macro
+            self.paired += paired
         np.fill_diagonal(self.between, 0)
         self.macro /= len(self.present)
         self.paired -= np.bincount(truth, levelled * self.paired, classes)[truth]
@@ -74,14 +81,15 @@ class ClassAreas:
             samples = (Sample.of(self.scores[:, own], members[label], self.rows.mass) for label in (own, other))
             return Area.of(Ranking(*samples), (effects[own], effects[other]))
 
-        found = []
-        for first, second in hardest:
+        def pair(labels: list[int]) -> Pair:
+            first, second = labels
             one, other = area(first, second), area(second, first)
             # The two directions share their cases, so their errors are taken to add up.
             variance = (one.variance**0.5 + other.variance**0.5) ** 2 / 4
             both = replace(one, value=(one.value + other.value) / 2, variance=variance)
-            found.append(Pair(self.rows.classes[first], self.rows.classes[second], both.estimate(self.precision)))
-        return found
+            return Pair(self.rows.classes[first], self.rows.classes[second], both.estimate(self.precision))
+
+        return list(map_over_rows(pair, hardest.tolist(), len(self.rows.truth) // len(self.totals)))
 
     def _estimate(self, value: float, influence: Array) -> Estimate:
         mass, truth = self.design.mass, self.rows.truth
