@@ -89,7 +89,7 @@ def print_tables(results):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*")
-    parser.add_argument("--samples", type=int, default=800)
+    parser.add_argument("--samples", type=int, default=400)
     parser.add_argument("--output", type=Path, default=Path(__file__).parent / "results/coverage.csv")
     options = parser.parse_args()
     numbers = [

@@ -48,7 +48,9 @@ def main(folder):
     with ProcessPoolExecutor(1, get_context("spawn")) as helper:
         for name, job in jobs.items():
             helper.submit(write_predictions, path, *job).result()
-            print("| {} | {:.1f} s | {:,.0f} MB |".format(name, *measure([REPORTGEN, "report", path], folder)), flush=True)
+            print(
+                "| {} | {:.1f} s | {:,.0f} MB |".format(name, *measure([REPORTGEN, "report", path], folder)), flush=True
+            )
         helper.submit(write_features, path).result()
     timed = measure([REPORTGEN, "experiment", path, "--target", "y"], folder)
     print("| Default experiment, 5,000 rows by 20 features | {:.1f} s | {:,.0f} MB |".format(*timed))

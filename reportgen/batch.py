@@ -3,14 +3,13 @@
 import gc
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, as_completed
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .cores import cores
+from .cores import cores, processes
 from .errors import CHECK_FAILED, ReportgenError, quote
-from .output.pdf import PROCESSES
 from .settings import Destination, Settings
 from .sources import Source, distinct_stems
 
@@ -101,7 +100,7 @@ def run_many(sources: list[Source], settings: Settings, destination: Destination
         place: (source, stem, settings, destination, inputs)
         for place, (source, stem) in enumerate(zip(sources, distinct_stems(sources, [INDEX])))
     }
-    with ProcessPoolExecutor(min(cores(), len(jobs)), PROCESSES) as pool:
+    with processes(min(cores(), len(jobs))) as pool:
         futures = {pool.submit(_run_and_tidy, *job): place for place, job in jobs.items()}
         for future in as_completed(futures):
             if not isinstance(future.exception(), BrokenExecutor):
@@ -109,7 +108,7 @@ def run_many(sources: list[Source], settings: Settings, destination: Destination
                 yield futures[future], future.result()
     # A worker that the system kills takes the pool with it. What was left runs alone, so only the culprit fails.
     for place, job in jobs.items():
-        with ProcessPoolExecutor(1, PROCESSES) as pool:
+        with processes(1) as pool:
             try:
                 yield place, pool.submit(run_one, *job).result()
             except BrokenExecutor:

@@ -1,8 +1,13 @@
 """Using more than one core."""
 
+import multiprocessing
 import os
+import signal
+import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -24,3 +29,26 @@ def map_over_rows(work: Callable[[Item], Outcome], items: Sequence[Item], rows: 
     with ThreadPoolExecutor(threads) as pool:
         for start in range(0, len(items), threads):
             yield from pool.map(work, items[start : start + threads])
+
+
+@contextmanager
+def processes(count: int) -> Iterator[ProcessPoolExecutor]:
+    """Forking spares each worker a start of its own, and is safe before any library has begun its threads."""
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    pool = ProcessPoolExecutor(count, context, _tie_to_parent)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _tie_to_parent() -> None:
+    """Ctrl-C is the parent's to handle, and a worker whose parent is killed would otherwise wait for ever."""
+
+    def follow() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow, daemon=True).start()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .errors import InputError
+from .errors import InputError, listing
 from .predictions import INDETERMINATE, Array, Predictions, Stage
 from .settings import Settings, ThresholdRule
 from .stats.ranking import Ranking
@@ -68,10 +68,15 @@ def decide(rows: Predictions, settings: Settings) -> Decision:
 
 
 def stages_of(rows: Predictions) -> Array | None:
-    """A split with a name of its own, such as a hospital's, is taken to be held out."""
+    """Beside known names, one of its own, such as a hospital's, is taken to be held out."""
     if rows.split is None:
         return None
     stages = [Stage.named(name) for name in rows.split.names]
+    if all(stage is None for stage in stages):
+        raise InputError(
+            f"the splits {listing(rows.split.names)} do not say which rows trained the model. "
+            "Call them train, validation and test, or use --by to report them as subgroups."
+        )
     return np.array([Stage.TEST if stage is None else stage for stage in stages], np.int8)[rows.split.codes]
 
 

@@ -59,7 +59,7 @@ def evaluate_parts(decision: Decision, settings: Settings, headline: Evaluation)
     folded, stages = rows, stages_of(decision.labelled)
     if rows.fold is not None and stages is not None and (rows.fold.codes < 0).all():
         folded = decision.labelled.take(stages == Stage.VALIDATION)
-    folds = each(folded, folded.fold)
+    folds = each(folded, folded.fold, "fold")
     subgroups = {column: each(rows, grouping, column) for column, grouping in rows.groups.items()}
     return {
         "subgroups": subgroups,

@@ -32,10 +32,11 @@ class Stage(IntEnum):
 
     @classmethod
     def named(cls, name: str) -> "Stage | None":
+        # In order: an "external validation" is a test, and a "development" cohort is what the model was fitted to.
         words = {
-            cls.TRAINING: r"tr|trn|fit|in.?sample|(.*[\W_])?(train|entren|learn|deriv).*",
-            cls.VALIDATION: r"val|valid.*|dev.*|tun(e|ing).*|cv|oof",
+            cls.TRAINING: r"tr|trn|fit|in.?sample|(.*[\W_])?(train|entren|learn|deriv|develop|desarrollo).*",
             cls.TEST: r"te|tst|(.*[\W_])?(test|prueba|hold.?out|held.?out|extern).*",
+            cls.VALIDATION: r"val|dev|cv|oof|(.*[\W_])?(valid|tun(e|ing)|calib).*",
         }
         return next((stage for stage, pattern in words.items() if re.fullmatch(pattern, name, re.IGNORECASE)), None)
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -129,14 +130,14 @@ class Settings:
     def rule(self) -> ThresholdRule | None:
         return None if self.threshold is None else ThresholdRule.parse(self.threshold)
 
-    def as_arguments(self, stored: bool = False) -> list[str]:
+    def as_typed(self, stored: bool = False) -> str:
         """The options that differ from the defaults, as they would be typed."""
         arguments, values = [], self.stored() if stored else vars(self)
         for spec in fields(self):
             value, name = values[spec.name], "--" + spec.name.replace("_", "-")
             for item in () if value == spec.default else value if isinstance(value, tuple) else (value,):
                 arguments += [name] if item is True else [name, str(item)]
-        return arguments
+        return shlex.join(arguments)
 
     def stored(self) -> dict[str, Any]:
         """The settings as a report keeps them: files by name alone, since a path can reveal a person or a machine."""

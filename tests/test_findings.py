@@ -137,3 +137,15 @@ def test_every_finding_has_its_wording(lang):
         for part in ("title", "seen", "why", "action")
         if (key := f"finding.{name}.{part}") not in words
     ] == []
+
+
+def test_a_development_cohort_is_training_data():
+    data = binary(300).assign(split=np.repeat(["Development", "internal validation", "External validation"], 100))
+    assert reportgen.report(data).data["rows"]["excluded"] == {"training": 100, "validation": 100}
+    with pytest.raises(InputError, match="which rows trained"):
+        reportgen.report(data.assign(split=np.arange(300) % 2), split="split")
+
+
+def test_leave_one_out_folds_show_no_single_case():
+    data = reportgen.report(binary(50).assign(fold=range(50))).data
+    assert "folds" not in data and data["masked"] == {"fold": 50}

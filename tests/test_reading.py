@@ -165,3 +165,13 @@ def test_limits_refuse_quickly_in_little_memory(make):
 
     result = run("report", make(), "--format", "json", preexec_fn=cap, timeout=40)
     assert (result.returncode, "limit" in result.stderr) == (2, True), result.stderr
+
+
+@pytest.mark.parametrize("label", ["猫", "Ñ", "é", "да", "≥5 µg", "😀", "daño"])
+def test_a_short_utf8_file_is_not_mistaken(label):
+    assert label in report_on(f"truth,pred\n{label},{label}\nx,x\n")["classes"]
+
+
+def test_scores_that_begin_far_down_are_found():
+    data = report_on("truth,pred,score\n" + "1,1,\n" * 1500 + "1,1,0.9\n0,0,0.2\n")
+    assert (data["rows"]["excluded"], data["metrics"]["auc"]["value"]) == ({"missing-score": 1500}, 1)

@@ -96,7 +96,7 @@ class ReportPage:
             "prevalence": report.settings.prevalence,
             "indeterminate": analysis.indeterminate,
             "subgroups": analysis.subgroups,
-            "splits": len(analysis.splits) > 1 or analysis.folds,
+            "splits": len(analysis.splits) > 1 or analysis.folds or "fold" in analysis.masked,
             "sample_size": analysis.sample_size,
             "methods": True,
             "provenance": True,

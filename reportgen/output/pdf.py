@@ -4,9 +4,7 @@ import contextlib
 import gc
 import io
 import logging
-import multiprocessing
 import re
-import sys
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextvars import ContextVar
@@ -14,17 +12,16 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+from ..cores import processes
 from ..errors import InputError, ReportgenError
 
 ATTACHMENT = "report.json"
 _printer: ContextVar[ProcessPoolExecutor | None] = ContextVar("printer", default=None)
-# Forking spares the second process a start of its own, and is safe before any library has begun its threads.
-PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
 
 @contextlib.contextmanager
 def loading_in_background() -> Iterator[None]:
-    with ProcessPoolExecutor(1, PROCESSES) as printer:
+    with processes(1) as printer:
         printer.submit(_warm_up)
         token = _printer.set(printer)
         try:

@@ -86,7 +86,7 @@ def _find_roles(source: Source, table: Table, outcomes: Table | None, ids: list[
         truths = [column for column in outcomes.columns if column not in ids]
         own = {column.slug for column in columns}
         columns = [*columns, *(column for column in truths if column.slug not in own)]
-    command = shlex.join(["reportgen", "report", source.typed, *settings.as_arguments()])
+    command = f"reportgen report {shlex.quote(source.typed)} {settings.as_typed()}".strip()
     return RoleFinder(columns, truths, settings, command).find()
 
 

@@ -144,7 +144,8 @@ def _leave_out_unusable(cells: Cells, roles: Roles, classes: Classes) -> None:
 def _refuse_if_empty(cells: Cells) -> None:
     if not len(cells):
         causes = ", ".join(f"{cases:,} {cause.replace('-', ' ')}" for cause, cases in cells.excluded.items())
-        raise InputError(f"no rows are left to evaluate ({causes or 'every count is zero'}).")
+        hint = " To use the labels alone, pass --score none." if "missing-score" in cells.excluded else ""
+        raise InputError(f"no rows are left to evaluate ({causes or 'every count is zero'}).{hint}")
 
 
 def _codes(cells: Cells, column: Column, order: list[str], speller: Speller) -> Array:

@@ -75,6 +75,7 @@ MARGIN = re.compile(r"(.*_)?(decision|margins?|margen|logits?|log_odds|raw_?pred
 COUNT = re.compile(r"counts?|count_(1|star)|freq|frequency|n|frecuencia|recuento|conteo")
 SUBJECT = re.compile(
     r"(id_?)?(patient|subject|participant|person|paciente|sujeto|participante)(_?(id|no|number|code))?|usubjid|mrn"
+    r"|rowindex|row_ids"  # in repeated cross-validation, caret and mlr3 predict each case several times
 )
 SPLIT = re.compile(r"(data_)?(split|set|subset|partition)|dataset|conjunto|particion")
 FOLD = re.compile(r"(cv_?|k_?)?fold(_id)?|resample|pliegue")

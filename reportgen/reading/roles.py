@@ -70,7 +70,7 @@ class RoleFinder:
         self.taken.update(by_class)
         prediction = next(iter(self.predictions), None) if self.settings.prediction else self._prediction(truth)
         self.taken.update([prediction] if prediction else [])
-        scores = self.scores if self.settings.score else list(by_class) or self._score(truth)
+        scores = self.scores if self.settings.score else list(by_class) or self._score(truth, prediction)
         if prediction is None and not scores:
             raise self._unclear("no column is named like a prediction or a score", truth)
         if prediction is None and len(scores) == 1:
@@ -131,7 +131,7 @@ class RoleFinder:
             [column for column in loose if _holds_labels(column, truth)],
         )
 
-    def _score(self, truth: Column) -> list[Column]:
+    def _score(self, truth: Column, prediction: Column | None) -> list[Column]:
         def numeric(role: str, *, loose: bool = False) -> list[Column]:
             return [c for c in self._named_like(role, truth, loose=loose) if c.numeric or c.nested]
 
@@ -144,6 +144,8 @@ class RoleFinder:
             numeric("confidence"),
             numeric("score", loose=True),
             [column for column in numeric("prediction", loose=True) if _holds_scores(column, truth)],
+            # Its values may begin further down, or be faulty. Reading it will tell.
+            [column for column in self._named_like("score", truth) if prediction is None or column.starts_late],
         )
         return [score] if score else []
 

@@ -69,8 +69,9 @@ def encoding_of(path: Path, given: str | None) -> str:
     with open_bytes(path) as stream:
         sample = stream.read(SAMPLE_BYTES) + stream.readline(SAMPLE_BYTES)
         sample += stream.read(stream.peek(1).startswith(b"\0"))  # the rest of a UTF-16 line end
-    # Tables look like noise to the detector, so its limit on noise is lifted.
-    best = charset_normalizer.from_bytes(sample, threshold=1e9, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Tables look like noise to the detector, so its limit on noise is lifted, and valid UTF-8 is never second-guessed.
+    found = charset_normalizer.from_bytes(sample, threshold=1e9, cp_isolation=["utf_8", "utf_16", "cp1252"])
+    best = min(found, key=lambda match: match.encoding != "utf_8", default=None)
     if best is None or "\0" in str(best)[:4096]:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252, nor another known format. Try --encoding.")
     return "utf-8-sig" if best.encoding == "utf_8" else best.encoding

@@ -98,6 +98,10 @@ class Column:
         """Mostly numbers: a stray word should be reported as a bad cell, not hide the column."""
         return bool(self.sample) and 2 * sum(map(is_number, self.sample[:100])) >= len(self.sample[:100])
 
+    @property
+    def starts_late(self) -> bool:
+        return not self.sample and len(self.table.sample(self.index)) >= SAMPLE_ROWS
+
     @cached_property
     def distinct(self) -> set[str]:
         return set(self.sample)
