@@ -13,7 +13,7 @@ import reportgen
 from reportgen.stats import ranking, significance
 from reportgen.stats.metrics import METRICS
 
-from .helpers import binary, multiclass, table
+from .helpers import FILES, binary, multiclass, table
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sklearn", "ignore:::statsmodels")
 FITTED = ("calibration_slope", "calibration_intercept")
@@ -202,3 +202,15 @@ def test_the_scale_of_weights_changes_nothing():
     small, large = (reportgen.report(data.assign(w=data.w * scale), weight="w").metrics for scale in (0.01, 1000))
     for key, estimate in small.items():
         assert (estimate.low, estimate.high) == pytest.approx((large[key].low, large[key].high), abs=0.01), key
+
+
+def test_the_decision_curve_equals_dcurves():
+    """Expected values from dcurves 1.1.7."""
+    curve = reportgen.report(FILES / "calibrated.csv").data["curves"]["decision"]
+    places = [curve["threshold"].index(threshold) for threshold in (0.05, 0.15, 0.4)]
+    assert [curve["model"][at] for at in places] == pytest.approx(
+        [0.142657894736842, 0.096470588235294, 0.0395], rel=1e-9
+    )
+    assert [curve["treat_all"][at] for at in places] == pytest.approx(
+        [0.133157894736842, 0.031176470588235, -0.3725], rel=1e-9
+    )

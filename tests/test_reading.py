@@ -175,3 +175,8 @@ def test_a_short_utf8_file_is_not_mistaken(label):
 def test_scores_that_begin_far_down_are_found():
     data = report_on("truth,pred,score\n" + "1,1,\n" * 1500 + "1,1,0.9\n0,0,0.2\n")
     assert (data["rows"]["excluded"], data["metrics"]["auc"]["value"]) == ({"missing-score": 1500}, 1)
+
+
+@pytest.mark.parametrize("last", ["total,total", "average,low", "very high,"])
+def test_a_last_case_is_not_taken_for_a_footer(last):
+    assert report_on(f"truth,pred\nlow,low\nhigh,high\n{last}\n")["rows"]["read"] == 3

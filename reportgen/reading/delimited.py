@@ -88,7 +88,7 @@ class DelimitedTable(GridTable):
                 yield Batch(dict(zip(wanted, batch.columns)))
         last_line = block[-100_000:].decode(errors="replace").rstrip().rpartition("\n")[2]
         if any(
-            self.is_footer(cells) or not filled(cells)
+            self.is_footer(cells, self.sampled) or not filled(cells)
             for _, cells in _parse([last_line.replace("\r", "")], self.separator)
         ):
             raise Irregular

@@ -105,19 +105,16 @@ class GridTable(Table):
     def sample(self, index: int) -> list[str]:
         return [cells[index] for cells in self.sampled if index < len(cells)]
 
-    def is_footer(self, cells: Sequence[Any], above: list[list[str]] | None = None) -> str | None:
+    def is_footer(self, cells: Sequence[Any], above: Sequence[Sequence[Any]]) -> str | None:
         """Whether a last row is a row of totals or a remark. A class that is called `total` appears above it too."""
         texts = filled(cells)
-        seen = {cell.strip() for row in (self.sampled if above is None else above) for cell in row[:50]}
-        if not texts or texts[0] in seen:
+        words = [text for text in texts if not is_number(text)]
+        if len(words) != 1 or any(words[0] in filled(row[:50]) for row in above):
             return None
-        if any(is_total(text) and text not in seen for text in texts):
+        if is_total(words[0]):
             return "totals-row"
-        return (
-            "remark-row"
-            if len(texts) == 1 < len(self.columns) and " " in texts[0] and not is_number(texts[0])
-            else None
-        )
+        is_sentence = words[0].count(" ") >= 2 or ": " in words[0] or words[0].startswith(("(", "`"))
+        return "remark-row" if len(texts) == 1 < len(self.columns) and is_sentence else None
 
     def batches(self, wanted: dict[Column, Kind], careful: bool) -> Iterator[Batch]:
         rows = self._body()
@@ -145,7 +142,7 @@ class GridTable(Table):
             if len(held) > 2000:
                 yield from map(self._whole, held[:-5])
                 del held[:-5]
-        while len(held) > 1 and (kind := self.is_footer(held[-1][1])):
+        while len(held) > 1 and (kind := self.is_footer(held[-1][1], [*self.sampled, *(row for _, row in held[:-1])])):
             self.note(kind, line=held.pop()[0])
         yield from map(self._whole, held)
 
