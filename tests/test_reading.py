@@ -87,7 +87,9 @@ def test_a_row_with_other_cells_is_missing_not_empty():
     }
 
 
-@pytest.mark.parametrize("text", ['1,1,"1,200"\n0,0,30\n', "1,1,1.200\n0,0,30\n", "1,1,1 200\n0,0,30\n"])
+@pytest.mark.parametrize(
+    "text", ['1,1,"1,200"\n0,0,30\n', "1,1,1.200\n0,0,30\n", "1,1,1.000\n0,0,230\n", "1,1,1 200\n0,0,30\n"]
+)
 def test_thousands_in_counts(text):
     assert report_on("truth,pred,count\n" + text)["rows"]["used"] == 1230
 

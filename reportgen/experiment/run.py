@@ -1,7 +1,7 @@
 """Run every candidate, write its predictions as an ordinary file, and compare those files."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -9,64 +9,26 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from ..batch import Outcome, deliver
-from ..comparison import Rival
 from ..cores import cores
 from ..errors import InputError, listing
-from ..evaluation import Evaluation, precision_of
-from ..figures.boundary import Boundary
 from ..output.document import Document, spare_stem
 from ..output.files import write_whole
 from ..output.spreadsheet import csv_bytes, inert
 from ..pipeline import report_on_each
-from ..predictions import Array, Note
+from ..predictions import Array
 from ..results import Comparison, Input, Provenance
 from ..settings import Destination, Settings
 from ..sources import Source, sha256_of
 from . import advice
 from .advice import LEAD
-from .candidates import Candidate, Setting
+from .candidates import Candidate
 from .features import Features, read_features
 from .jobs import Done, perform
 from .plan import Plan
-from .validation import INNER_FOLDS, Sample, Trial
+from .summary import Work, cross_validated, sum_up
+from .validation import INNER_FOLDS, Sample
 
-MOST_BOUNDARIES = 8
 LONG_SECONDS = 120
-
-
-@dataclass(frozen=True)
-class Tuned:
-    setting: Setting
-    tuning: list[Trial]
-    threshold: float | None
-    support_vectors: int | None
-
-
-@dataclass(frozen=True)
-class Summary:
-    winner: str
-    recommended: str
-    ranking: list[str]
-    candidates: dict[str, Tuned]
-    skipped: dict[str, str]
-    multiclass: str
-    folds: int
-    seed: int
-    features: int
-    dropped: list[str]
-    unlabelled: int
-
-
-@dataclass(frozen=True)
-class Experiment:
-    """`effects` and `calibration` are the metrics that the page tabulates."""
-
-    summary: Summary
-    ranking: dict[str, Evaluation]
-    recommendation: list[Note]
-    boundaries: list[Boundary]
-    effects: list[str]
-    calibration: list[str]
 
 
 def run(source: Source, plan: Plan, settings: Settings, destination: Destination, *, quiet: bool = False) -> Outcome:
@@ -93,7 +55,11 @@ def run(source: Source, plan: Plan, settings: Settings, destination: Destination
         for name, jobs in done.items()
     }
     provenance = Provenance.of("experiment", [Input(each.name, sha256_of(each.files)) for each in sources], settings)
-    comparison = _compare(source.name, models, done, skipped, features, folds, plan, provenance, settings)
+    decisions, reports, _ = report_on_each(models, settings)
+    rivals = {name: cross_validated(decisions[name], report) for name, report in reports.items()}
+    experiment = sum_up(Work(plan, features, folds, done, skipped), rivals, reports, settings)
+    contrasts = advice.against_none(rivals, settings)
+    comparison = Comparison(source.name, settings, provenance, reports, contrasts, LEAD, "same-folds", experiment)
     outcome = deliver(Document(comparison), stem, destination, inputs)
     return replace(outcome, paths=[*outcome.paths, destination.output / stem])
 
@@ -180,64 +146,3 @@ def _write_predictions(
         "indeterminate": ("none",),
     }
     return Source.of(path), replace(settings, **reading, subject=None, sheet=None, encoding=None, decimal="point")  # type: ignore[arg-type]
-
-
-def _compare(
-    title: str,
-    models: dict[str, tuple[Source, Settings]],
-    done: dict[str, list[Done]],
-    skipped: dict[str, str],
-    features: Features,
-    folds: Array,
-    plan: Plan,
-    provenance: Provenance,
-    settings: Settings,
-) -> Comparison:
-    decisions, reports, _ = report_on_each(models, settings)
-    rivals = {}
-    for name, decision in decisions.items():
-        rows = decision.labelled
-        assert rows.split
-        validated = rows.take(rows.split.codes == rows.split.names.index("cv"))
-        rivals[name] = Rival(name, validated, reports[name].analysis.splits["cv"], precision_of(settings))
-    ranked = dict(sorted(rivals.items(), key=lambda entry: -(entry[1].evaluation.value(LEAD) or 0)))
-    recommended, notes = advice.recommend(ranked, settings)
-    if plan.test:
-        notes.append(
-            Note("test-result", {"metric": LEAD, "value": reports[recommended].analysis.evaluation.value(LEAD)})
-        )
-    tuned = {name: _tuned(done[name], features, folds) for name in ranked}
-    summary = Summary(
-        next(iter(ranked)),
-        recommended,
-        list(ranked),
-        tuned,
-        skipped,
-        plan.multiclass,
-        int(folds.max()) + 1,
-        plan.seed,
-        len(features.names),
-        features.dropped,
-        features.unlabelled,
-    )
-    family_first = sorted(done, key=lambda name: name.partition("+")[0] != recommended.partition("+")[0])
-    boundaries = [boundary for name in family_first if (boundary := done[name][0].boundary)][:MOST_BOUNDARIES]
-    binary = features.positive is not None
-    effects = (
-        ["sensitivity", "ppv", "mcc", "auc", "brier"] if binary else [LEAD, "macro_ppv", "mcc", "macro_auc", "brier"]
-    )
-    calibration = ["observed_expected", "calibration_slope"] if binary else ["log_loss"]
-    experiment = Experiment(
-        summary, {name: rival.evaluation for name, rival in ranked.items()}, notes, boundaries, effects, calibration
-    )
-    return Comparison(
-        title, settings, provenance, reports, advice.against_none(rivals, settings), LEAD, "same-folds", experiment
-    )
-
-
-def _tuned(jobs: list[Done], features: Features, folds: Array) -> Tuned:
-    """With one setting there was nothing to tune, and its error is that of the outer folds."""
-    final, *validated = jobs
-    rows, labels = (np.concatenate([getattr(job, name) for job in validated]) for name in ("rows", "labels"))
-    trials = final.trials or [Trial.of(final.setting, features.labels[rows], labels, folds[rows])]
-    return Tuned(final.setting, trials, final.threshold, final.support_vectors)

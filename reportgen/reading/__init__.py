@@ -40,6 +40,7 @@ def read(source: Source, settings: Settings, *, keep_rows: bool = False) -> Pred
         roles = _find_roles(source, table, outcomes, ids, settings)
         request = _request(roles, ids, settings, keep_rows)
         cells = collect(table, request)
+        # A column of its own, so that it loses the same rows as the others.
         position = Column(table, -1, "")
         if keep_rows and not ids:
             cells.values[position, None] = np.arange(len(cells))

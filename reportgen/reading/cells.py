@@ -94,7 +94,9 @@ class _Collector:
 
     def run(self, careful: bool) -> Cells:
         rows = 0
-        for batch in self.table.batches(self.kinds, careful):
+        # A reader's own parser would take the point in 1.000 for a decimal one.
+        with_commas = {column: Kind.COMMA_NUMBER for column, mark in self.marks.items() if mark == "comma"}
+        for batch in self.table.batches(self.kinds | with_commas, careful):
             length = len(next(iter(batch.arrays.values())))
             if not length:
                 continue

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 
 import numpy as np
 
@@ -39,25 +40,21 @@ def open_matrix(sheets: list[Callable[[], Iterator[Row]]], settings: Settings) -
 
 
 def _split(rows: list[list[str]]) -> tuple[list[str], list[str], Array]:
-    """The heading is the first row that has nothing but counts below it. Rows are aligned at their right ends."""
+    """The heading is the first row with a block of counts below it. Rows are aligned at their right ends."""
+
+    def trailing_counts(row: list[str]) -> int:
+        return sum(1 for _ in takewhile(_COUNT.fullmatch, reversed(row[1:])))
+
     for place, heading in enumerate(rows[:-1][:10]):
         body = rows[place + 1 :]
-        if len({len(row) for row in body}) > 1:
+        width = min(len(heading), *map(trailing_counts, body))
+        if not width or len(set(map(len, body))) > 1:
             continue
-        runs = [
-            next((back for back, cell in enumerate(reversed(row)) if not _COUNT.fullmatch(cell)), len(row))
-            for row in body
-        ]
-        width = min(*runs, len(body[0]) - 1, len(heading))
-        # A heading over a column that is not all counts means a bad cell, not a narrower matrix.
-        if (
-            width
-            and min(runs) >= max(runs) - 1
-            and len(filled(heading[1:-width])) <= (len(body[0]) - width > 1 and not heading[0])
-            and not any(_COUNT.fullmatch(cell) for row in body for cell in row[: -width - 1])
-        ):
-            counts = np.array([[int(re.sub(r"\.0$|\D", "", cell)) for cell in row[-width:]] for row in body])
-            return heading[-width:], [(filled(row[:-width]) or [""])[-1] for row in body], counts
+        # A class name above a column outside the block means a bad cell, not a narrower matrix.
+        if filled(heading[1:-width]) or any(trailing_counts(row) > width for row in body):
+            break
+        counts = np.array([[int(re.sub(r"\.0$|\D", "", cell)) for cell in row[-width:]] for row in body])
+        return heading[-width:], [(filled(row[:-width]) or [""])[-1] for row in body], counts
     raise InputError(_SHAPE)
 
 

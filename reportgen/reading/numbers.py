@@ -29,13 +29,11 @@ def decimal_mark(column: Column, given: str | None, *, whole: bool = False) -> s
         return "comma"
     if any("." in cell for cell in clear):
         return "point"
-    if whole and clear:
-        return (
-            "comma"
-            if any("." in cell for cell in unclear) or (column.table.decimal_hint == "comma" and not unclear)
-            else "point"
-        )
-    return column.table.decimal_hint if any("," in cell for cell in unclear) or not unclear else None
+    marks = {cell.rstrip("%")[-4] for cell in unclear}
+    if whole and marks and (clear or marks == {","} or column.table.decimal_hint):
+        # Counts have no decimals, so their marks part the thousands.
+        return "comma" if "." in marks else "point"
+    return None if marks == {"."} else column.table.decimal_hint
 
 
 def numbers_in(batch: Batch, column: Column, mark: str | None) -> Array:

@@ -25,6 +25,7 @@ class Kind(Enum):
     DATE = auto()
     ID = auto()
     NUMBER = auto()
+    COMMA_NUMBER = auto()
     NESTED = auto()
 
 

@@ -1,0 +1,69 @@
+"""What the template of a comparison or an experiment is given."""
+
+from dataclasses import dataclass
+
+from .. import narrative
+from ..comparison import Contrast
+from ..figures import curves, intervals
+from ..figures.canvas import Drawing
+from ..figures.plot import FULL_WIDTH
+from ..language import Language
+from ..results import Comparison
+from .report_page import ReportPage, key_metrics, methods_used
+
+MOST_OVERLAID = 8
+
+
+@dataclass
+class ComparisonPage:
+    report: Comparison
+    t: Language
+
+    def __post_init__(self) -> None:
+        models = self.report.models
+        self.evaluations = (
+            self.report.experiment.ranking
+            if self.report.experiment
+            else {name: model.analysis.evaluation for name, model in models.items()}
+        )
+        self.key_metrics = key_metrics(max(self.evaluations.values(), key=lambda evaluation: len(evaluation.metrics)))
+        if self.report.lead not in self.key_metrics:
+            self.key_metrics = [self.report.lead, *(key for key in self.key_metrics if key != "specificity")][:5]
+        self.findings = {name: narrative.grouped_findings(model, self.t) for name, model in models.items()}
+        self.first = next(iter(models.values()))
+        self.pages = {name: ReportPage(model, self.t) for name, model in models.items()}
+        self.methods = methods_used(
+            [
+                {key: each.metrics[key] for key in self.key_metrics if key in each.metrics}
+                for each in self.evaluations.values()
+            ]
+        )
+        differences = [difference for contrast in self.report.contrasts for difference in contrast.differences.values()]
+        self.difference_methods = list(
+            dict.fromkeys(name for each in differences for name in (f"interval-{each.method}", f"test-{each.test}"))
+        )
+
+    def curves(self) -> list[Drawing]:
+        named = {
+            name: own
+            for name in list(self.evaluations)[:MOST_OVERLAID]
+            if (own := self.report.models[name].analysis.curves)
+        }
+        if not named:
+            return []
+        decided = {name: own for name, own in named.items() if "decision" in own}
+        return curves.overlaid(named, self.t, "-models") + ([curves.decision(decided, self.t)] if decided else [])
+
+    def forest(self, key: str) -> Drawing | None:
+        def label(contrast: Contrast) -> str:
+            return contrast.second if self.report.experiment else f"{contrast.second} − {contrast.first}"
+
+        rows = {
+            label(each): (d.value, d.low, d.high) for each in self.report.contrasts if (d := each.differences.get(key))
+        }
+        return intervals.forest(rows, key, 0, self.t, differences=True, width=FULL_WIDTH) if rows else None
+
+    def boundaries(self) -> list[Drawing]:
+        from ..figures.boundary import boundary
+
+        return [boundary(each, self.t) for each in self.report.experiment.boundaries]

@@ -1,0 +1,173 @@
+"""What the report's template is given: the sections that it calls for, their figures and their rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import resources
+from typing import Any
+
+from .. import narrative
+from ..evaluation import Estimates, Evaluation
+from ..figures import curves, heatmap, intervals
+from ..figures.canvas import Drawing
+from ..language import Language
+from ..predictions import Note
+from ..results import Report
+from ..study import answer_to
+from ..trend import POPULATION
+
+MOST_CLASS_ROWS, MOST_GROUP_ROWS = 50, 100
+# The source of each method, as a key of `templates/references.txt`.
+SOURCES = {
+    **{"wilson": "wilson", "exact": "clopper", "log": "simel", "koopman": "koopman", "cornfield": "cornfield"},
+    **{"score": "newcombe", "delong": "delong", "logistic": "calster", "jackknife": "efron", "mover": "zou"},
+}
+
+
+def key_metrics(evaluation: Evaluation) -> list[str]:
+    """The few that fit side by side in a table of groups or models."""
+    if "opa" in evaluation.metrics:
+        preferred: tuple[str, ...] = ("ppa", "npa", "opa")
+    elif "sensitivity" in evaluation.metrics:
+        preferred = ("sensitivity", "specificity", "ppv", "mcc", "auc" if "auc" in evaluation.metrics else "accuracy")
+    else:
+        preferred = ("accuracy", "balanced_accuracy", "macro_f1", "mcc", "macro_auc")
+    return [key for key in preferred if key in evaluation.metrics]
+
+
+def methods_used(tables: list[Estimates]) -> dict[str, list[str]]:
+    used: dict[str, dict[str, None]] = {}
+    for key, estimate in (entry for table in tables for entry in table.items() if entry[1].method):
+        used.setdefault(estimate.method or "", {})[key] = None
+    return {method: list(keys) for method, keys in used.items()}
+
+
+@dataclass
+class ReportPage:
+    report: Report
+    t: Language
+
+    def __post_init__(self) -> None:
+        self.analysis, self.evaluation = self.report.analysis, self.report.analysis.evaluation
+        self.binary = self.analysis.positive is not None
+        self.findings = narrative.grouped_findings(self.report, self.t)
+        self.headline = narrative.headline_metrics(self.report)
+        self.frequencies = narrative.natural_frequencies(self.report)
+        self.pair = narrative.precision_and_recall(self.report)
+        self.key_metrics = key_metrics(self.evaluation)
+
+    @cached_property
+    def sections(self) -> list[str]:
+        report, analysis, dossier = self.report, self.analysis, self.report.study is not None
+        wanted = {
+            "summary": True,
+            "study": dossier,
+            "flow": dossier,
+            "trend": report.trend,
+            "findings": self.findings or len(report.gates) > 3,
+            "meaning": not report.settings.agreement,
+            "remedies": narrative.imbalance_hurts(report),
+            "metrics": True,
+            "classes": not self.binary,
+            "curves": analysis.curves or analysis.class_curves,
+            "thresholds": len(analysis.operating_points) > 1,
+            "prevalence": report.settings.prevalence,
+            "indeterminate": analysis.indeterminate,
+            "subgroups": analysis.subgroups,
+            "splits": len(analysis.splits) > 1 or analysis.folds or "fold" in analysis.masked,
+            "sample_size": analysis.sample_size,
+            "methods": True,
+            "provenance": True,
+            **dict.fromkeys(("references", "signatures", "checklists"), dossier),
+        }
+        return [name for name, shown in wanted.items() if shown]
+
+    def matrix(self, large: bool = False) -> Drawing | None:
+        needed = not large or len(self.analysis.classes) > heatmap.MOST_ON_PAGE_ONE
+        return heatmap.heatmap(self.analysis, self.t, large=large) if needed else None
+
+    def curves(self) -> list[Drawing]:
+        return curves.of_model(
+            self.analysis, self.t, with_decision=bool(self.report.settings.threshold or self.report.study)
+        )
+
+    def predictive_values(self) -> Drawing | None:
+        return curves.predictive_values(self.analysis, self.report.settings.prevalence or 0, self.t)
+
+    def forests(self, groups: dict[str, Evaluation]) -> list[Drawing]:
+        drawings = []
+        for key in self.key_metrics[:2]:
+            rows: dict[str, Any] = {
+                name: (e.value, e.low, e.high)
+                for name, group in groups.items()
+                if (e := group.metrics[key]).value is not None
+            }
+            drawings += [intervals.forest(rows, key, self.evaluation.value(key) or 0, self.t)] if rows else []
+        return drawings
+
+    @cached_property
+    def trended(self) -> list[str]:
+        assert self.report.trend
+        latest = self.report.trend.points[-1].metrics if self.report.trend.points else {}
+        alarming = [
+            finding.evidence.get("metric")
+            for finding in self.report.findings
+            if finding.id in ("performance-drop", "population-shift")
+        ]
+        return [key for key in latest if key in (*self.key_metrics, *POPULATION, *alarming)]
+
+    def trends(self) -> list[Drawing]:
+        assert self.report.trend
+        return [drawing for key in self.trended if (drawing := intervals.trend(self.report.trend, key, self.t))]
+
+    @cached_property
+    def class_columns(self) -> list[str]:
+        own = next(iter(self.evaluation.per_class.values()))
+        return [key for key in ("ppa", "npa", "sensitivity", "specificity", "ppv", "f1", "auc") if key in own]
+
+    @cached_property
+    def class_rows(self) -> dict[str, Estimates]:
+        """Of very many classes, the weakest."""
+        per_class = self.evaluation.per_class
+        if len(per_class) <= MOST_CLASS_ROWS:
+            return per_class
+        weakest = sorted(self.evaluation.present, key=lambda label: per_class[label][self.class_columns[0]].high or 0)
+        return {label: per_class[label] for label in weakest[:MOST_CLASS_ROWS]}
+
+    def group_rows(self, groups: dict[str, Evaluation]) -> dict[str, Evaluation]:
+        largest = sorted(groups, key=lambda name: -groups[name].rows.used)[:MOST_GROUP_ROWS]
+        return {name: group for name, group in groups.items() if name in largest}
+
+    @cached_property
+    def cut(self) -> Note:
+        cut = self.analysis.cut
+        rule = cut.rule and self.t(f"rule.{cut.rule.name}", value=cut.rule.value)
+        return Note("implied" if cut.implied else cut.source, {"threshold": cut.position, "rule": rule})
+
+    @cached_property
+    def methods(self) -> dict[str, list[str]]:
+        groups = [group.metrics for each in self.analysis.subgroups.values() for group in each.values()]
+        shown = [{key: table[key] for key in self.key_metrics} for table in groups]
+        return methods_used([self.evaluation.metrics, *shown, *([] if self.binary else self.class_rows.values())])
+
+    @cached_property
+    def references(self) -> list[str]:
+        metrics = self.evaluation.metrics
+        cited = {
+            **{SOURCES[method]: True for method in self.methods if method in SOURCES},
+            "delong": "auc" in metrics or "macro_auc" in metrics,
+            "hand": "hand_till_auc" in metrics,
+            "vickers": "decision" in self.analysis.curves,
+            "korn": self.analysis.subjects or self.analysis.unweighted,
+            "holm": self.analysis.subgroups,
+            "efron": self.analysis.cut.optimism or "jackknife" in self.methods,
+            "goorbergh": "remedies" in self.sections,
+            **dict.fromkeys(("fda", "stard", "tripod"), True),
+        }
+        lines = resources.files("reportgen.templates").joinpath("references.txt").read_text("utf-8").splitlines()
+        return sorted(
+            (text for key, _, text in (line.partition(": ") for line in lines) if cited.get(key)), key=str.casefold
+        )
+
+    def checklist(self, name: str) -> list[tuple[str, str, str | None]]:
+        assert self.report.study
+        return [(item, *answer_to(name, item, self.report.study, self.sections)) for item in self.t.keys_under(name)]
