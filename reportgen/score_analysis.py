@@ -60,7 +60,8 @@ def class_curves(evaluator: Evaluator) -> dict[str, dict[str, Curve]]:
 
 def operating_points(evaluator: Evaluator, rules: tuple[ThresholdRule, ...]) -> list[OperatingPoint]:
     ranking, design = evaluator.ranking(), evaluator.design
-    thresholds = [_rounded(ranking, best_threshold(ranking, rule)) for rule in rules]
+    best = [best_threshold(ranking, rule) for rule in rules]
+    thresholds = [each if each == evaluator.threshold else _rounded(ranking, each) for each in best]
     cells = (cell_of(evaluator.rows.truth == 0, evaluator.scores_of(0) >= threshold) for threshold in thresholds)
     spreads = [design.cell_spread(cell) for cell in cells] if design else []
     tables = Tables(ranking.counts_at(np.array(thresholds)), evaluator.precision, spreads)

@@ -157,6 +157,8 @@ class Canvas:
         svg = re.sub(r"<defs>\s*<style.*?</style>\s*</defs>", "", svg, count=1, flags=re.DOTALL).replace(
             "<svg ", '<svg stroke-linejoin="round" ', 1
         )
+        # WeasyPrint takes the quotation marks as part of a font's name.
+        svg = re.sub(r'font-family: [^;"]+', lambda found: found[0].replace("'", ""), svg)
         return Drawing(
             name,
             "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode(),

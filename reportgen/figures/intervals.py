@@ -42,7 +42,9 @@ def forest(
     )
     plot.segments(list(zip(plot.across(lows), plot.up(places), plot.across(highs), plot.up(places))), BLUE, 1.3)
     plot.dots(plot.across(values), plot.up(places), BLUE, 4, "s")
-    return plot.finish("differences" if differences else "forest", metric=key)
+    return plot.finish(
+        "differences" if differences else "forest" if len(names) == len(rows) else "forest-part", metric=key
+    )
 
 
 def trend(series: Trend, key: str, t: Language) -> Drawing | None:
