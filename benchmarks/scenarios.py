@@ -18,7 +18,7 @@ from reportgen.stats.multiclass_auc import ClassAreas
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.tables import Tables
 
-from .populations import Binormal, class_sizes, confusion_shares, scored_classes, table_rows
+from .populations import Binormal, class_sizes, confusion_shares, scored_classes, table_rows, values_of
 
 PRECISION, Z = Precision(), Precision().z
 BOOTSTRAPS = 400
@@ -245,6 +245,23 @@ def differences(random, samples, positives, prevalence, aucs, likeness):
             )
 
 
+def class_models(random, samples, positives, count, rows_each):
+    """Whole reports on two multiclass models, and their differences. A subject's rows share their true class."""
+    sizes, gaps = class_sizes(count, positives, tail=False), (1.5, 2.0)
+    everyone = np.repeat(np.arange(count), 600_000 // count)
+    whole = [values_of(scored_classes(everyone, sizes, gap, np.random.default_rng(1))) for gap in gaps]
+    for _ in range(samples):
+        subject = np.repeat(np.arange(count * positives), rows_each)
+        truth = random.integers(0, count, count * positives)[subject]
+        design = {"subject": subject} if rows_each > 1 else {}
+        models = [scored_classes(truth, sizes, gap, random, **design) for gap in gaps]
+        rivals = [Rival("", rows, evaluate(rows, Settings()), PRECISION) for rows in models]
+        for key, estimate in rivals[0].evaluation.metrics.items():
+            yield key, whole[0][key], bounds(estimate), None
+        for key, found in contrasts([tuple(rivals)], True, Settings())[0].differences.items():
+            yield f"{key} difference", whole[1][key] - whole[0][key], (found.low, found.high), None
+
+
 def _grid(scenario, cost, **choices):
     return [(scenario, cost, dict(zip(choices, values))) for values in product(*choices.values())]
 
@@ -282,4 +299,5 @@ SETTINGS = [
         aucs=((0.75, 0.8), (0.95, 0.98)),
         likeness=(0, 0.5, 0.95),
     ),
+    *_grid(class_models, 2, positives=(10, 60), count=(4,), rows_each=(1, 3)),
 ]

@@ -60,6 +60,8 @@ def open_parquet(path: Path, missing: Missing) -> TypedTable:
 
     def read(indices: list[int], limit: int | None) -> Iterator[list[Any]]:
         wanted, done = [names[index] for index in indices], 0
+        # A run of equal values takes no room even when unpacked, until it is decoded.
+        check_unpacked(file.metadata.num_rows * len(wanted), path.stat().st_size * 10)
         for group in map(file.metadata.row_group, range(file.num_row_groups)):
             chunks = map(group.column, range(group.num_columns))
             needed = (
