@@ -108,14 +108,16 @@ def _difference(key: str, first: Rival, second: Rival, paired: bool, precision: 
     value = other.value - one.value
     apart = [_variance(key, rival, rival.influences[key]) for rival in (first, second)]
     variance, correlation = sum(apart), 0.0
+    ample = min(min(rival.evaluation.cases.values()) for rival in (first, second)) >= DELONG_CASES
     if paired:
         variance = _variance(key, first, second.influences[key] - first.influences[key])
         # One more case on which the models disagree: Newcombe's (1998) correction, for any metric.
         one_case = max(np.ptp(rival.influences[key] * rival.design.weight) for rival in (first, second)) ** 2
+        if ample and key == "average_precision":
+            one_case /= 4  # its largest influence is that of the top rank, where models rarely disagree
         if min(apart) > 0:
             plain = (sum(apart) - variance) / (2 * math.sqrt(apart[0] * apart[1]))
             correlation = min(max(plain - one_case / (2 * math.sqrt(apart[0] * apart[1])), min(plain, 0), -1), 1)
-    ample = min(min(rival.evaluation.cases.values()) for rival in (first, second)) >= DELONG_CASES
     if key == "auc" and variance > 0 and (ample or precision.auc == "delong"):
         method, below, above = "delong", precision.z * math.sqrt(variance), precision.z * math.sqrt(variance)
     else:

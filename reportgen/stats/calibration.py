@@ -104,9 +104,9 @@ def _observed_expected(
     residual_squares = max(observed - 2 * value * sums[0, 0] + value**2 * squares, 0)
     effect = design.effect(is_positive - value * scores, is_positive) if design else 1.0
     one_case = effect / expected
-    # Where most positives were unexpected they are a Poisson count, which varies less as it shrinks.
+    # A few high risks can make up much of the expected count, so one unseen case may move the ratio either way.
     unexpected = 1 - min(value * sums[0, 0] / observed, 1) if observed else 1
-    downward = one_case * (0.5 - 1.5 * unexpected) * min(max(value, 1), 3)
+    downward = one_case * (0.6 - unexpected) * min(max(value, 1), 5)
     upward = one_case * max(unexpected, 0.5) * max(value, 1)
     variance = (residual_squares + effect / 2) * one_case / expected
     low, high = intervals.skewed(value, variance, downward, upward, precision.z)
