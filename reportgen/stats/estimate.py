@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 
-SEED = 20070313
+import numpy as np
+
+
+def seeded() -> np.random.RandomState:
+    """NumPy freezes only this generator's stream across versions, and a stored report must verify years later."""
+    return np.random.RandomState(20070313)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ..predictions import Array
 from . import intervals, metrics
 from .counts import Counts, ratio
 from .design import CellSpread, Design
-from .estimate import SEED, Estimate, Precision, bounded, finite
+from .estimate import Estimate, Precision, bounded, finite, seeded
 from .metrics import REASONS, ClassMetric
 
 DRAWS, FEWEST_DRAWS, DRAWS_IN_ALL = 4000, 1000, 400_000
@@ -116,4 +116,4 @@ def _dirichlet(counts: Counts) -> tuple[Counts, Array]:
     distinct, table_of = np.unique(counts.cells, axis=1, return_inverse=True)
     draws = int(np.clip(DRAWS_IN_ALL // distinct.shape[1], FEWEST_DRAWS, DRAWS))
     shapes = distinct[:, :, None] + 0.5
-    return Counts(*np.random.default_rng(SEED).standard_gamma(shapes, (*distinct.shape, draws))), table_of.ravel()
+    return Counts(*seeded().standard_gamma(shapes, (*distinct.shape, draws))), table_of.ravel()

@@ -6,7 +6,7 @@ from ..predictions import Array
 from ..settings import ThresholdRule
 from . import metrics
 from .counts import Counts
-from .estimate import SEED
+from .estimate import seeded
 from .ranking import Ranking
 
 RESAMPLES = 200
@@ -44,7 +44,7 @@ def best_threshold(ranking: Ranking, rule: ThresholdRule) -> float:
 def optimism(ranking: Ranking, rule: ThresholdRule, effects: tuple[float, float]) -> dict[str, float]:
     """Efron's bootstrap: choose again on each resample, and see how much worse that choice does on the original."""
     original = ranking.counts_at(np.append(ranking.landmarks(200), np.inf))
-    random = np.random.default_rng(SEED)
+    random = seeded()
 
     def resample(reaching: Array, effect: float) -> Array:
         cases = max(round(reaching[0] / effect), 1)
