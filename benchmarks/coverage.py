@@ -14,9 +14,17 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 import pandas as pd
 
+from reportgen.stats.metrics import METRICS, RATIO
+
 from .scenarios import SETTINGS
 
 SEED, TARGET = 2027, 0.92
+SCENARIO_NAMES = {
+    "clusters": "Every metric, repeated subjects",
+    "weights": "Every metric, sampling weights",
+    "differences": "Differences between models",
+    "class_models": "Multiclass with subjects, and its differences",
+}
 
 
 def measure(number, samples, round_number):
@@ -60,30 +68,32 @@ def study(number, samples):
     return measure(number, 4 * samples, 1) if doubtful else rows
 
 
+def family_of(scenario, metric):
+    """The row of the published table that a figure counts towards."""
+    if scenario == "labels":
+        known = METRICS[metric]
+        proportion, ratio = getattr(known, "fraction", None), known.limits == RATIO
+        return "Proportions" if proportion else "Likelihood and odds ratios" if ratio else "Other 2×2 metrics"
+    return SCENARIO_NAMES.get(scenario) or f"`{metric}`" + ", multiclass" * (scenario in ("classes", "class_scores"))
+
+
 def print_tables(results):
     results = results.reindex(columns=list(dict.fromkeys([*results.columns, "textbook_coverage", "textbook_width"])))
+    results["family"] = [family_of(*pair) for pair in zip(results.scenario, results.metric)]
+    comparable = (results.positives >= 500) & (results.textbook_coverage >= 0.93)
+    results["ratio"] = (results.width / results.textbook_width).where(comparable)
+    print("| Interval | Lowest | Mean | Textbook lowest | Textbook mean | Width | Lowest with 5 |")
+    print("|---|" + "--:|" * 6)
+    for family, group in results.groupby("family", sort=False):
+        judged, few = group[group.positives >= 10], group[group.positives < 10]
+        ours, textbook = judged.coverage, judged.textbook_coverage
+        figures = [ours.min(), ours.mean(), textbook.min(), textbook.mean(), judged.ratio.max(), few.coverage.min()]
+        print(f"| {family} | " + " | ".join("–" if np.isnan(each) else f"{each:.3f}" for each in figures) + " |")
     judged = results[results.positives >= 10]
-    comparable = judged[(judged.positives >= 500) & (judged.textbook_coverage >= 0.93)]
-    ratios = (comparable.width / comparable.textbook_width).groupby([comparable.scenario, comparable.metric]).max()
-    print("| Scenario | Metric | Lowest | Mean | Textbook lowest | Textbook mean | Width ratio |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    for (scenario, metric), group in judged.groupby(["scenario", "metric"], sort=False):
-        figures = [
-            group.coverage.min(),
-            group.coverage.mean(),
-            group.textbook_coverage.min(),
-            group.textbook_coverage.mean(),
-            ratios.get((scenario, metric), np.nan),
-        ]
-        print(
-            f"| {scenario} | {metric} | "
-            + " | ".join("–" if np.isnan(figure) else f"{figure:.3f}" for figure in figures)
-            + " |"
-        )
     short = judged[judged.coverage < TARGET]
-    print(f"\n{len(judged)} figures, mean {judged.coverage.mean():.3f}; {len(short)} below {TARGET}:\n")
+    print(f"\n{len(judged):,} figures, mean {judged.coverage.mean():.3f}; {len(short)} below {TARGET}:\n")
     for row in short.sort_values(["scenario", "metric", "coverage"]).itertuples():
-        print(f"| {row.scenario} | {row.metric} | {row.setting} | {row.coverage:.3f} |")
+        print(f"| `{row.metric}` | {row.scenario}: {row.setting} | {row.coverage:.3f} |")
 
 
 def main():

@@ -74,8 +74,8 @@ SOUND = {
     "5 classes with a long tail": partial(classes, count=5, smallest=120, tail=True),
 }
 FAULTS = {
-    "accuracy-paradox (5% positive, sensitivity 0.27)": partial(model, prevalence=0.05, threshold=0.5),
-    "poor-threshold (Youden 0.26 of a possible 0.64)": partial(model, cases=2000, prevalence=0.05, threshold=0.5),
+    "accuracy-paradox (5% positive, sensitivity 0.24)": partial(model, prevalence=0.05, threshold=0.5),
+    "poor-threshold (Youden 0.23 of a possible 0.64)": partial(model, cases=2000, prevalence=0.05, threshold=0.5),
     "no-better-than-chance (AUC 0.50)": partial(model, auc=0.5001),
     "false-alarms-dominate (PPV 0.19)": partial(model, prevalence=0.05),
     "f1-ignores-negatives (90% positive, AUC 0.65)": partial(model, auc=0.65, prevalence=0.9, threshold=0.8),
@@ -129,7 +129,7 @@ if __name__ == "__main__":
         jobs = {f"Sound: {name}": pool.submit(rate, make, runs) for name, make in SOUND.items()}
         jobs |= {name: pool.submit(rate, make, runs // 2, name.partition(" ")[0]) for name, make in FAULTS.items()}
         for earlier in (1, 5, 30):
-            jobs[f"Stable model, {earlier} earlier runs"] = pool.submit(alarms, 0.9, earlier, 4 * runs)
-            jobs[f"Sensitivity 0.90 to 0.75, {earlier} earlier runs"] = pool.submit(alarms, 0.75, earlier, runs)
+            jobs[f"Stable model, earlier runs: {earlier}"] = pool.submit(alarms, 0.9, earlier, 4 * runs)
+            jobs[f"Sensitivity 0.90 to 0.75, earlier runs: {earlier}"] = pool.submit(alarms, 0.75, earlier, runs)
         for name, job in jobs.items():
             print(f"| {name} | {job.result():.1%} |", flush=True)
