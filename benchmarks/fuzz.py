@@ -142,7 +142,7 @@ def whole_pipeline(random, path):
     check_numbers(result.data)
     if random.random() < 0.1:
         text = re.sub(r"base64,[^\"]+", "", result.html())
-        assert not re.search(r"\b(nan|inf|None)\b", text.replace("NaN", "nan")), "a page shows a non-number"
+        assert not re.search(r"\b(nan|inf|None(?! of))\b", text.replace("NaN", "nan")), "a page shows a non-number"
 
 
 def check_numbers(node):

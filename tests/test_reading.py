@@ -182,3 +182,8 @@ def test_scores_that_begin_far_down_are_found():
 @pytest.mark.parametrize("last", ["total,total", "average,low", "very high,"])
 def test_a_last_case_is_not_taken_for_a_footer(last):
     assert report_on(f"truth,pred\nlow,low\nhigh,high\n{last}\n")["rows"]["read"] == 3
+
+
+def test_ordered_classes_count_even_when_absent():
+    data = report_on("truth,pred\n1,0\n0,0\n", positive=0, ordinal="0,1,2")
+    assert (data["classes"], data["positive"]) == (["0", "1", "2"], None)

@@ -58,7 +58,7 @@ def choose_positive(scores: Scores, classes: Classes, settings: Settings) -> str
         positive = classes.find(settings.positive, "--positive")
         if len(classes.names) == 1:
             classes.names.setdefault("\0", f"≠ {classes.names[positive]}")
-        if len(classes.names) == 2:
+        if len(classes.names) == 2 and len(settings.ordinal) <= 2:
             return positive
         scores.notes.append(Note("positive-unused", {"label": classes.names[positive]}))
     if len(classes.names) != 2 or len(settings.ordinal) > 2:
