@@ -40,7 +40,7 @@ def distribution(ranking: Ranking, edges: Array) -> Curve:
 
 
 def against_threshold(ranking: Ranking, edges: Array) -> Curve:
-    thresholds = np.linspace(edges[0], edges[-1], 101)
+    thresholds = edges[0] + (edges[-1] - edges[0]) * np.arange(101) / 100
     counts = ranking.counts_at(thresholds)
     shown = (metrics.sensitivity, metrics.specificity, metrics.ppv, metrics.f1)
     return {"threshold": thresholds} | {metric.key: metric.formula(counts) for metric in shown}
@@ -75,7 +75,7 @@ def after_test(before: Array | float, likelihood_ratio: Array | float) -> Array:
 def round_edges(ranking: Ranking, probabilities: bool) -> Array:
     """About twenty bins between round numbers. A few outliers are not allowed to squeeze the rest."""
     if probabilities:
-        return np.linspace(0, 1, 21)
+        return np.arange(21) / 20  # division gives 0.15 exactly, where stepping lands just above it
     ends = np.concatenate(
         [sample.quantiles(np.array([0.005, 0.995])) for sample in (ranking.positives, ranking.negatives)]
     )
