@@ -156,7 +156,7 @@ def _test(key: str, first: Rival, second: Rival, paired: bool) -> tuple[str, flo
             else None
         )
     rows = first.rows
-    if key not in _MCNEMAR or rows.subject is not None or rows.weight is not None:
+    if key not in _MCNEMAR or not rows.independent:
         return None
     counted = np.ones(len(rows.truth), bool) if _MCNEMAR[key] is None else rows.truth == _MCNEMAR[key]
     first_right, second_right = (counted & (rival.rows.labels == rows.truth) for rival in (first, second))

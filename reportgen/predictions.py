@@ -15,6 +15,11 @@ Scale = Literal["probability", "margin", "other"]
 INDETERMINATE = -1
 
 
+def cases_among(rows: Array, count: Array | None) -> int:
+    """The cases that the rows of this mask stand for."""
+    return int(np.count_nonzero(rows) if count is None else count[rows].sum())
+
+
 @dataclass(frozen=True)
 class Note:
     """Something to tell the reader: a key into the wording, and the values that fill it."""
@@ -96,13 +101,18 @@ class Predictions:
         return self.weight if self.count is None else self.weight * self.count
 
     @property
+    def independent(self) -> bool:
+        """Whether each case is a subject of its own, with no sampling weight."""
+        return self.subject is None and self.weight is None
+
+    @property
     def labels(self) -> Array:
         """The predicted labels, once they are decided."""
         assert self.predicted is not None
         return self.predicted
 
     def cases_in(self, rows: Array) -> int:
-        return int(np.count_nonzero(rows) if self.count is None else self.count[rows].sum())
+        return cases_among(rows, self.count)
 
     def take(self, rows: Array) -> "Predictions":
         """These rows alone, as a data set of their own."""

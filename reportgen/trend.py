@@ -163,4 +163,4 @@ def _score_shift(earlier: list[Point], latest: Point) -> Change | None:
 
 def _independent_cases(point: Point) -> float:
     shares = [point.metrics[key].effective[1] for key in POPULATION if key in point.metrics]
-    return min(point.cases, *shares, point.cases)
+    return min([point.cases, *shares])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import InputError, listing, quote
-from ..predictions import INDETERMINATE, Array, Grouping, Note, Predictions
+from ..predictions import INDETERMINATE, Array, Grouping, Note, Predictions, cases_among
 from ..settings import Settings
 from . import groups, scores
 from .cells import Cells
@@ -99,8 +99,8 @@ def _check_labels(truth: dict[str, int], predicted: dict[str, int], roles: Roles
         if column and len(keys) > max(30, cases / 2) and 2 * shared < len(keys) and len(roles.scores) < len(keys):
             raise InputError(
                 f"column {quote(column.name)} has {len(keys):,} different values in {cases:,} rows, so it holds "
-                "identifiers "
-                "or continuous values, not classes. Name the columns with --truth, --prediction and --score."
+                "identifiers or continuous values, not classes. "
+                "Name the columns with --truth, --prediction and --score."
             )
     stray = [key for key in predictions - truths if is_fraction(key)]
     if stray and roles.prediction and not any(map(is_fraction, truths)):
@@ -161,12 +161,8 @@ def _subjects(codes: Array, count: Array | None) -> Array | None:
     return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
 
-def _cases(rows: Array, count: Array | None) -> int:
-    return int(np.count_nonzero(rows) if count is None else count[rows].sum())
-
-
 def _ungrouped(groupings: dict[str, Grouping], count: Array | None) -> list[Note]:
-    absent = {name: _cases(grouping.codes < 0, count) for name, grouping in groupings.items()}
+    absent = {name: cases_among(grouping.codes < 0, count) for name, grouping in groupings.items()}
     return [Note("ungrouped", {"name": name, "cases": cases}) for name, cases in absent.items() if cases]
 
 
@@ -174,4 +170,4 @@ def _certainties(values: Array | None, scale: str, count: Array | None) -> list[
     if values is None or scale != "probability" or (values.min() > 0 and values.max() < 1):
         return []
     certain = ((values == 0) | (values == 1)).reshape(len(values), -1).any(axis=1)
-    return [Note("certainties", {"cases": _cases(certain, count)})]
+    return [Note("certainties", {"cases": cases_among(certain, count)})]

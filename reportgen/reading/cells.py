@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import InputError, quote
-from ..predictions import Array
+from ..predictions import Array, cases_among
 from .limits import LONGEST_LABEL, MOST_CLASSES
 from .numbers import decimal_mark, nested_numbers, numbers_in
 from .table import Batch, Column, Irregular, Kind, Table
@@ -39,7 +39,7 @@ class Cells:
     def leave_out(self, rows: Array, cause: str | None) -> None:
         if not rows.any():
             return
-        cases = int(np.count_nonzero(rows) if self.count is None else self.count[rows].sum())
+        cases = cases_among(rows, self.count)
         if cause and cases:
             self.excluded[cause] = self.excluded.get(cause, 0) + cases
         for key in self.values:

@@ -34,7 +34,7 @@ class Design:
 
     @classmethod
     def if_needed(cls, rows: Predictions, precision: Precision) -> "Design | None":
-        return None if rows.subject is None and rows.weight is None else cls.of(rows, precision)
+        return None if rows.independent else cls.of(rows, precision)
 
     @cached_property
     def subjects(self) -> int:

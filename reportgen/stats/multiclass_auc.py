@@ -74,8 +74,10 @@ class ClassAreas:
         pairs = np.array(list(combinations(self.present, 2)), int).reshape(-1, 2)
         hardest = pairs[np.argsort(mean[pairs[:, 0], pairs[:, 1]], kind="stable")[:MOST_PAIRS]]
         members = {label: np.flatnonzero(self.rows.truth == label) for label in np.unique(hardest)}
-        plain = Design.if_needed(self.rows, self.precision) is None
-        effects = {label: 1.0 if plain else self.design.worst_effect(self.rows.truth == label) for label in members}
+        effects = {
+            label: 1.0 if self.rows.independent else self.design.worst_effect(self.rows.truth == label)
+            for label in members
+        }
 
         def area(own: int, other: int) -> Area:
             samples = (Sample.of(self.scores[:, own], members[label], self.rows.mass) for label in (own, other))
@@ -93,8 +95,7 @@ class ClassAreas:
 
     def _estimate(self, value: float, influence: Array) -> Estimate:
         mass, truth = self.design.mass, self.rows.truth
-        plain = Design.if_needed(self.rows, self.precision) is None
-        effect = 1.0 if plain else self.design.effect(influence)
+        effect = 1.0 if self.rows.independent else self.design.effect(influence)
         cases = self.totals / effect
         # Placements are centred on their class's own mean, which costs each class one degree of freedom.
         influence = influence * np.sqrt(1 + 1 / np.maximum(cases - 1, 1))[truth]
