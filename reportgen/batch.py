@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -136,15 +136,18 @@ def guarded(name: str, job: Callable[[], Outcome]) -> Outcome:
         return Outcome.failure(name, unexpected.within(name))
 
 
-def jobs_for(sources: list[Source], settings: Settings) -> list[Order]:
-    """One for each source, or with --each for each value in each."""
+def jobs_for(sources: list[Source], settings: Settings, failures: Mapping[Source, ReportgenError]) -> list[Order]:
+    """One for each source, or with --each for each value in each. `failures` are of sources that were not gathered."""
     if not settings.each:
-        return [Order(source, stem, settings) for source, stem in zip(sources, distinct_stems(sources, [INDEX_STEM]))]
+        named = zip(sources, distinct_stems(sources, [INDEX_STEM]))
+        return [Order(source, stem, settings, failures.get(source)) for source, stem in named]
     from .reading.loading import each_of
 
     orders = []
     for source in sources:
         try:
+            if source in failures:
+                raise failures[source]
             parts = each_of(source, settings)
         except ReportgenError as error:
             if len(sources) == 1:

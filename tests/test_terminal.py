@@ -110,6 +110,18 @@ def test_each_file_of_a_batch_has_its_own_error():
     assert re.findall(r"Error: (\S+):", result.stderr) == ["good.csv", "other.csv"]
 
 
+@pytest.mark.parametrize("options", [[], ["--each", "site"]])
+def test_an_input_that_cannot_be_gathered_does_not_stop_a_batch(options):
+    Path("nothing").mkdir()
+    # The address is refused as it is read, before any connection.
+    inputs = "nothing", write(ROWS, "good.csv"), "s3://user:hunter2@bucket/rows.csv"
+    result = run("report", *inputs, *options, "--format", "json,junit")
+    assert result.returncode == 2 and list(Path("reports").glob("good*.json"))
+    assert re.findall(r"Error: (\S+):", result.stderr) == ["nothing", "s3://bucket/rows.csv"]
+    assert "no data files" in next(Path("reports").glob("nothing.*xml")).read_text()
+    assert "hunter2" not in result.stderr + "".join(path.read_text() for path in Path("reports").iterdir())
+
+
 @pytest.mark.parametrize("path", [r"C:\Users", r"C:\temp\new.csv", r"data\new.csv", "C:\\temp\\", r"\\host\new files"])
 def test_a_windows_path_in_toml_gets_a_hint(path):
     with pytest.raises(InputError, match=r"line 2 .* single quotes"):

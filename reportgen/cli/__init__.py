@@ -67,12 +67,16 @@ def report(inputs: tuple[str, ...], quiet: bool, **options: Any) -> None:
     from .terminal import finish, run_batch
 
     destination = parse(Destination, options)
-    with _failures_on_record(inputs, destination), _gathered(inputs, options) as (sources, settings):
+    failures: dict[Source, ReportgenError] = {}
+    with (
+        _failures_on_record(inputs, destination),
+        _gathered(inputs, options, failures if len(set(inputs)) > 1 else None) as (sources, settings),
+    ):
         if len(sources) == 1 and sources[0].typed == shown(inputs[0]) and not settings.each:
             with _single_job(destination):
                 outcome = batch.run_one(sources[0], sources[0].stem, settings, destination, sources[0].files)
             finish([outcome], quiet=quiet)
-        outcomes = run_batch(batch.jobs_for(sources, settings), destination, quiet=quiet)
+        outcomes = run_batch(batch.jobs_for(sources, settings, failures), destination, quiet=quiet)
     index = batch.write_index(outcomes, settings, destination)
     if not quiet:
         click.echo(f"→ {index}")
@@ -179,9 +183,9 @@ def experiment(data: str, quiet: bool, **options: Any) -> None:
 
 
 def _gathered(
-    inputs: tuple[str, ...], options: dict[str, Any]
+    inputs: tuple[str, ...], options: dict[str, Any], failures: dict[Source, ReportgenError] | None = None
 ) -> AbstractContextManager[tuple[list[Source], Settings]]:
-    return gathered(dict.fromkeys(inputs), parse(Settings, options))
+    return gathered(dict.fromkeys(inputs), parse(Settings, options), failures=failures)
 
 
 def _joint_stem(sources: list[Source], job: str) -> str:

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from ..config.options import Url
 from ..config.settings import ReadSettings
-from ..errors import InputError
+from ..errors import InputError, ReportgenError
 from ..sources import Source, parts_of, sources_in
 from .addresses import is_database_url, is_object_url, shown
 
@@ -24,9 +24,16 @@ _DAYS_AGO = re.compile(r":date_minus_(\d{1,4})\b")
 
 @contextmanager
 def gathered(
-    inputs: Iterable[Any], settings: Chosen, *, whole_folders: bool = False
+    inputs: Iterable[Any],
+    settings: Chosen,
+    *,
+    whole_folders: bool = False,
+    failures: dict[Source, ReportgenError] | None = None,
 ) -> Iterator[tuple[list[Source], Chosen]]:
-    """The sources, and the settings with their own files made local. A folder is a batch, unless `whole_folders`."""
+    """The sources, and the settings with their own files made local. A folder is a batch, unless `whole_folders`.
+
+    Given `failures`, an input that cannot be gathered stays among the sources by name, and its error is put there.
+    """
     settings = settings.pinned()
     with ExitStack() as cleanup:
         private = cache(lambda: Path(cleanup.enter_context(tempfile.TemporaryDirectory())))
@@ -59,9 +66,15 @@ def gathered(
 
         sources = []
         for given in inputs:
-            found = sources_of(given)
-            if not found or (found[0].path and not found[0].files):
-                raise InputError("no-data-files").within(shown(str(given)))
+            try:
+                found = sources_of(given)
+                if not found or (found[0].path and not found[0].files):
+                    raise InputError("no-data-files").within(shown(str(given)))
+            except ReportgenError as error:
+                if failures is None:
+                    raise
+                found = [Source.of(shown(str(given)))]
+                failures[found[0]] = error
             sources += found
         values = {spec.name: getattr(settings, spec.name) for spec in fields(settings)}
         files: dict[str, Any] = {name: local(value) for name, value in values.items() if isinstance(value, Url)}
