@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -64,3 +65,15 @@ def pages_of(pdf):
     import io
 
     return [" ".join(page.extract_text().split()) for page in pypdf.PdfReader(io.BytesIO(pdf)).pages]
+
+
+def unmentioned(html):
+    """In English: the tables and figures that their section does not refer to, and the references to none."""
+    odd = set()
+    for section in html.split("<section")[1:]:
+        shown = {(kind, int(number)) for kind, number in re.findall(r">(Table|Figure) (\d+)\.", section)}
+        runs = re.findall(r"(Table|Figure)s?\u00a0(\d+)(?: (?:to|and) (\d+))?", section)
+        odd |= shown ^ {
+            (kind, each) for kind, first, last in runs for each in range(int(first), int(last or first) + 1)
+        }
+    return odd

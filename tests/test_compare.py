@@ -31,7 +31,7 @@ def test_ids_pair_rows_in_any_order_and_count_the_rest():
 def test_other_cases_are_compared_unpaired_and_it_says_so():
     result = reportgen.compare({"a": GOOD, "b": binary(500, seed=5)})
     assert result.data["pairing"] == "unpaired" and "The comparison is unpaired" in result.html()
-    assert result.data["verdict"]["headline"] == "Inconclusive: these cases do not show which has the higher AUC"
+    assert result.data["verdict"]["headline"] == "Inconclusive: these data do not show which has the higher AUC"
 
 
 def test_two_count_tables_are_never_paired():

@@ -14,7 +14,7 @@ from reportgen.experiment.candidates import Candidate
 from reportgen.experiment.plan import MODELS, Plan
 from reportgen.experiment.svm import Svm
 
-from .helpers import EXAMPLES, invoke, run, write
+from .helpers import EXAMPLES, invoke, run, unmentioned, write
 from .test_cases import SCHEMA
 
 RARE = make_classification(300, 4, weights=[0.12], flip_y=0.03, random_state=0)
@@ -71,17 +71,21 @@ def test_the_example_needs_only_its_threshold_moved():
     )
     SCHEMA.validate(report)
     threshold = report["experiment"]["candidates"]["logistic+threshold"]["threshold"]
-    assert report["verdict"]["headline"] == f"Only move the threshold of “logistic”, to {threshold}"
+    assert report["verdict"]["headline"] == f"Keep “logistic”, and move its threshold to {threshold}"
     for remedy in ("threshold", "weights", "oversample", "smote", "adasyn", "undersample"):
         assert (
             held_out(report, f"logistic+{remedy}", "sensitivity")
             > held_out(report, "logistic+none", "sensitivity") + 0.2
         )
         assert (held_out(report, f"logistic+{remedy}", "observed_expected") > 0.8) == (remedy == "threshold")
-    assert all(
-        text in Path("reports/d-experiment.html").read_text("utf-8")
-        for text in ("Decision boundaries", "Added", "Removed")
-    )
+    html = Path("reports/d-experiment.html").read_text("utf-8")
+    assert all(text in html for text in ("Decision boundaries", "Added", "Removed")) and not unmentioned(html)
+
+
+def test_a_bare_label_takes_the_name_of_the_target():
+    options = "--model", "logistic", "--remedy", "none", "--param", "cost=1", "--format", "md"
+    invoke("experiment", EXAMPLES / "machine_faults.csv", "--target", "fault", *options)
+    assert "“fault = 1” cases" in next(Path("reports").glob("*.md")).read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -65,14 +65,17 @@ def test_cases_and_labelled():
 def test_an_unnamed_group_with_no_case_to_judge_is_passed_over_in_words():
     data = counted([(1, 1, "x", 50), (0, 0, "x", 50), (0, 0, None, 30)])
     gate = gate_of(data, "sensitivity >= 0.9 in every site", by="site")
-    assert gate["passed"] and "It was not checked where site has no value" in gate["message"]
+    assert gate["passed"] and "It could not be checked where site has no value" in gate["message"]
 
 
 @pytest.mark.parametrize(
     ("lang", "message"),
     [
         ("en", "The lower 95% limit of specificity must be at least 60%: it is 59.997%."),
-        ("es", "El límite inferior (95\u00a0%) de la cifra de especificidad debe ser como mínimo 60\u00a0%: es 59,997"),
+        (
+            "es",
+            "El límite inferior del IC del 95\u00a0% para la especificidad debe ser como mínimo 60\u00a0%: es 59,997",
+        ),
     ],
 )
 def test_a_figure_is_never_rounded_across_its_limit(lang, message):

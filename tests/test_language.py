@@ -15,7 +15,8 @@ ENGLISH, SPANISH = (Language.of(Settings(lang=code)) for code in ("en", "es"))
 
 
 def test_both_languages_have_the_same_keys_and_values():
-    assert [key for key in ENGLISH.words.keys() ^ SPANISH.words.keys() if not key.startswith("terms")] == []
+    own = ("terms", "article.", "system.")
+    assert [key for key in ENGLISH.words.keys() ^ SPANISH.words.keys() if not key.startswith(own)] == []
     for key in ENGLISH.words.keys() & SPANISH.words.keys():
         english, spanish = (
             {name for _, name, _, _ in Formatter().parse(t.words[key]) if name} for t in (ENGLISH, SPANISH)
@@ -40,6 +41,29 @@ def test_only_all_is_a_hundred_percent(share, shown):
     assert ENGLISH.percent(share) == shown
 
 
+@pytest.mark.parametrize(
+    ("key", "value", "shown"),
+    [
+        *(("calibration_slope", 1.003, "1.00"), ("calibration_intercept", -0.002, "0.00")),
+        *(("lr_positive", 35.312, "35.31"), ("mcc", 0.0002, "0.000")),
+        *(("auc", 0.9996, "0.9996"), ("lr_negative", 0.002, "0.002"), ("specificity", 0.9996, "99.96%")),
+    ],
+)
+def test_a_metric_gains_decimals_only_beside_its_own_limit(key, value, shown):
+    assert ENGLISH.metric_value(key, value) == shown
+
+
+def test_a_column_of_thresholds_is_even_and_exact():
+    assert SPANISH.exact_column([0.5, None, 0.0631, 12]) == ["0,5000", "–", "0,0631", "12,0000"]
+    assert ENGLISH.exact_column([0.5, 0.1 + 0.2]) == ["0.5", "0.30000000000000004"]
+
+
+def test_spanish_metrics_take_their_own_article():
+    assert set(SPANISH.keys_under("article")) <= {*METRICS, "usual"}
+    said = [SPANISH("finding.too-good-to-be-true.seen", metric=key, value=None) for key in ("auc", "accuracy")]
+    assert [each.partition(" es ")[0] for each in said] == ["El AUC", "La exactitud"]
+
+
 def test_spanish_numbers():
     assert (SPANISH.percent(0.847), SPANISH.count(12345), SPANISH.number(-0.5)) == (
         "84,7\u00a0%",
@@ -62,7 +86,7 @@ def test_the_spanish_example():
 def test_agreement_claims_nothing_about_the_truth(source, lang, tmp_path):
     more = {} if hasattr(source, "suffix") else {"by": "site", "study": write("version = 1", "study.toml")}
     forbidden = re.compile(
-        r"sensitivity|specificit|predictive|likelihood.ratio|\b(ppv|npv|vpp)\b|"
+        r"one reference result|sensitivity|specificit|predictive|likelihood.ratio|\b(ppv|npv|vpp)\b|"
         r"sensibilidad|especificidad|predictivo|verosimilitud|false (posi|nega)",
         re.IGNORECASE,
     )

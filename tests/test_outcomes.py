@@ -118,7 +118,7 @@ def test_a_better_average_does_not_hide_an_outcome_that_is_missed_more():
     truth, old = outcomes(3000, gap=2)
     new = outcomes(3000, gap=3.5)[1] * [1, 0.55, 1]
     result = reportgen.compare({"old": paired(truth, old), "new": paired(truth, new)})
-    assert result.data["verdict"]["headline"].endswith("but misses more cases of “mass”")
+    assert result.data["verdict"]["headline"].endswith("but misses “mass” more often")
 
 
 def test_arrays_beside_the_answers_give_what_columns_do():

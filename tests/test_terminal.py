@@ -122,6 +122,35 @@ def test_an_input_that_cannot_be_gathered_does_not_stop_a_batch(options):
     assert "hunter2" not in result.stderr + "".join(path.read_text() for path in Path("reports").iterdir())
 
 
+@pytest.mark.parametrize(
+    ("arguments", "english", "spanish"),
+    [
+        (["a.csv", "--treshold", "1"], "Did you mean '--threshold'", "¿Quiso decir '--threshold'"),
+        (["a.csv", "--zzzzzz"], "no option '--zzzzzz'", "no existe la opción '--zzzzzz'"),
+        (["a.csv", "--min-group", "x"], "--min-group must be a whole number", "--min-group debe ser un número entero"),
+        (["a.csv", "--quiet=1"], "--quiet takes no value", "--quiet no lleva valor"),
+        (["a.csv", "--by"], "--by needs a value", "--by necesita un valor"),
+        ([], "INPUT is missing", "falta el argumento INPUT"),
+    ],
+)
+def test_a_faulty_command_line_is_explained_in_its_language(arguments, english, spanish):
+    for language, message in (([], english), (["--lang", "es"], spanish), (["--lang=es"], spanish)):
+        result = invoke("report", *language, *arguments)
+        assert result.exit_code == 2 and message in result.stderr and "report --help" in result.stderr
+
+
+def test_an_argument_too_many_is_refused():
+    result = invoke("audit", "a.toml", "b.toml")
+    assert result.exit_code == 2 and "left over: 'b.toml'" in result.stderr
+
+
+@pytest.mark.parametrize(("gate", "code"), [("sensitivity > 0.1", 0), ("sensitivity > 0.9", 3)])
+def test_a_reader_that_leaves_changes_nothing_else(gate, code):
+    with started(*COMMAND, "report", write(ROWS), "--format", "json", "--gate", gate) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", code)
+
+
 @pytest.mark.parametrize("path", [r"C:\Users", r"C:\temp\new.csv", r"data\new.csv", "C:\\temp\\", r"\\host\new files"])
 def test_a_windows_path_in_toml_gets_a_hint(path):
     with pytest.raises(InputError, match=r"line 2 .* single quotes"):

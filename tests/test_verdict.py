@@ -38,7 +38,7 @@ def test_every_output_accounts_for_every_row(arguments):
     data.assign(b=data.a, a=data.a.mask(data.index < 7)).to_csv("p.csv", index=False)
     result = invoke(*arguments, "p.csv", "--format", "html,md,junit,json", "--ignore", "excluded-rows")
     for text in (result.stdout, *(path.read_text("utf-8") for path in Path("reports").iterdir())):
-        assert "rest on 393 of the 400 cases read" in " ".join(text.split())
+        assert "rest on 393 of the 400 cases in the input" in " ".join(text.split())
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -46,7 +46,7 @@ def about_report(audit: Audit, document: Document, stem: str, news: News) -> Ema
 
 
 def about_failure(audit: Audit, t: Language, error: ReportgenError, news: News | None = None) -> EmailMessage:
-    cause = Language.built_in().public_error(error)
+    cause = Language.nearest_built_in(t.code).public_error(error)
     verdict, created = Verdict(Status.ERROR, t("mail.error"), [t("mail.error-body", cause=cause)]), now()
     closing = t("mail.error-closing", when=t.moment(created))
     nothing: dict[str, Any] = dict.fromkeys(("gates", "figures", "findings", "progress", "figure", "period"), ())
@@ -58,7 +58,8 @@ def _in_words(news: News | None, t: Language) -> list[tuple[str, str]]:
         return []
     lines = [(t("mail.new"), each.title) for each in news.new.values()]
     lines += [(t("mail.continuing", day=each.since), each.title) for each in news.continuing.values()]
-    return lines + [(t("mail.resolved"), each.title) for each in news.resolved.values()]
+    lines += [(t("mail.resolved"), each.title) for each in news.resolved.values()]
+    return [(state, title.rstrip(".")) for state, title in lines]
 
 
 def _compose(audit: Audit, t: Language, created: datetime, content: dict[str, Any], news: News | None) -> EmailMessage:

@@ -16,8 +16,8 @@ from ..remote.addresses import shown
 from ..remote.gathering import gathered
 from ..sources import Source, distinct_stems, listed
 from ..version import VERSION
-from .error_line import show_error, speak
 from .help_page import TopicalCommand, write_examples
+from .lines import show, show_error, speak, spoken
 from .parameters import given_for, options_of, parse
 from .topics import FIRST_EXAMPLES
 
@@ -38,6 +38,8 @@ class Commands(click.Group):
                 stream.reconfigure(errors="replace")  # cron's locale may be plain ASCII
         try:
             return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # from `--help | head`, which click ends quietly
         except (ReportgenError, OSError) as error:
             show_error(error)
             sys.exit(getattr(error, "exit_code", 1))
@@ -79,7 +81,7 @@ def report(inputs: tuple[str, ...], quiet: bool, **options: Any) -> None:
         outcomes = run_batch(batch.jobs_for(sources, settings, failures), destination, quiet=quiet)
     index = batch.write_index(outcomes, settings, destination)
     if not quiet:
-        click.echo(f"→ {index}")
+        show(f"→ {index}")
     finish(outcomes, quiet=quiet, brief=True)
 
 
@@ -140,7 +142,7 @@ def init(source: str, config: Path, **options: Any) -> None:
     from ..audit.starter import write_starter
 
     write_starter(source, config, parse(Settings, options))
-    click.echo(f"Wrote {config}. Run it with: reportgen audit {config}")
+    show(spoken()("terminal.wrote", config=config))
 
 
 @cli.command()
@@ -153,7 +155,7 @@ def verify(stored: Path, inputs: tuple[str, ...], **options: Any) -> None:
 
     given = given_for(Settings, options)
     found = verification.verify(stored, inputs, given.get("truth_file"), parse(Settings, options).templates)
-    click.echo("\n  ".join(found.lines(stored)), err=bool(found.differences))
+    show("\n  ".join(found.lines(stored)), err=bool(found.differences))
     sys.exit(CHECK_FAILED if found.differences else 0)
 
 

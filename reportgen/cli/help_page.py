@@ -5,12 +5,13 @@ from collections.abc import Iterable
 import click
 
 from .topics import EXAMPLES, OTHER, TOPICS
+from .usage import WordedCommand
 
 # Longer names get a line of their own.
 NAME_COLUMNS = 26
 
 
-class TopicalCommand(click.Command):
+class TopicalCommand(WordedCommand):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         write_examples(EXAMPLES.get(self.name or "", ()), formatter)
         options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]

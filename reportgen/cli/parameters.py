@@ -10,7 +10,7 @@ from ..config.options import Declaration, build, typed_name
 from ..config.settings import Destination, Settings
 from ..config.study import under_protocol
 from ..errors import InputError
-from .error_line import speak
+from .lines import speak
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Options = TypeVar("Options")
@@ -51,11 +51,9 @@ def given_for(declared: Any, values: dict[str, Any]) -> dict[str, Any]:
 
 
 def parse(declared: type[Options], values: dict[str, Any]) -> Options:
-    for code in values.get("lang", ()):
-        speak(code)
     given = given_for(declared, values)
     if declared in (Settings, Destination):
         given = under_protocol(declared, given, given_for(Settings, values).get("study"))
-    if "lang" in given:  # perhaps from the study file
+    if "lang" in given:  # the study file may set it too
         speak(str(given["lang"]))
     return build(declared, given)

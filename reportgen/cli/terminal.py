@@ -13,26 +13,27 @@ from ..batch import Order, Outcome, run_many, worst_exit_code
 from ..checks.status import Status
 from ..config.settings import Destination
 from ..errors import ReportgenError
-from .error_line import show_error
+from .lines import show, show_error, spoken
 
 _COLOURS = {Status.FAILED: "red", Status.CRITICAL: "red", Status.WARNING: "yellow"}
 # A read shorter than this is over before a bar could be seen.
 PATIENCE = 1.5
+BAR_WIDTH = 36
 
 
 def finish(outcomes: list[Outcome], *, quiet: bool, brief: bool = False) -> NoReturn:
     for outcome in outcomes:
         if outcome.headline and not quiet:
-            click.echo(
+            show(
                 f"{_shown(outcome.name)}: "
                 + click.style(
                     outcome.headline, fg="green" if outcome.approved else _COLOURS.get(outcome.status), bold=True
                 )
             )
             for line in () if brief else outcome.lines:
-                click.echo(textwrap.fill(_shown(line), 100, initial_indent="  ", subsequent_indent="  "))
+                show(textwrap.fill(_shown(line), 100, initial_indent="  ", subsequent_indent="  "))
             for path in () if brief else outcome.paths:
-                click.echo(f"  → {_shown(str(path))}")
+                show(f"  → {_shown(str(path))}")
         for error in outcome.errors:
             show_error(_naming(outcome.name, error) if len(outcomes) > 1 else error)
     sys.exit(worst_exit_code(outcomes))
@@ -43,7 +44,7 @@ def run_batch(jobs: list[Order], destination: Destination, *, quiet: bool) -> li
     hidden = quiet or not sys.stderr.isatty()
     with (
         closing(run_many(jobs, destination)) as finishing,
-        click.progressbar(finishing, len(jobs), "Reports", file=sys.stderr, hidden=hidden) as bar,
+        click.progressbar(finishing, len(jobs), spoken()("index.title"), file=sys.stderr, hidden=hidden) as bar,
     ):
         return [outcome for _, outcome in sorted(bar, key=lambda done: done[0])]
 
@@ -54,14 +55,17 @@ def read_progress() -> Iterator[None]:
 
     started, shown = time.monotonic(), -1
 
-    def show(share: float) -> None:
+    def draw(share: float) -> None:
         nonlocal shown
         percent = int(100 * share)
         if percent != shown and time.monotonic() - started > PATIENCE:
             shown = percent
-            click.echo(f"\rReading  [{'#' * (percent * 36 // 100):-<36}] {percent:3d}%", err=True, nl=False)
+            bar = ("#" * (percent * BAR_WIDTH // 100)).ljust(BAR_WIDTH, "-")
+            click.echo(f"\r{label}  [{bar}] {percent:3d}%", err=True, nl=False)
 
-    token = reporting.set(show) if sys.stderr.isatty() else None
+    token = None
+    if sys.stderr.isatty():
+        label, token = spoken()("terminal.reading"), reporting.set(draw)
     try:
         yield
     finally:

@@ -13,16 +13,19 @@ from ..batch import Outcome, deliver
 from ..config.choices import OFF, DecimalMark
 from ..config.settings import Destination, Settings
 from ..errors import InputError
+from ..notes import Note
 from ..output.document import Document
 from ..output.files import write_whole
 from ..output.spreadsheet import ENCODING, csv_bytes, inert
 from ..output.stale import remove_own, spare_stem
 from ..pipeline import report_on_each
+from ..reading.label_names import named_after
 from ..reading.loading import Model
 from ..results import Comparison, Provenance
 from ..runtime.cores import cores
 from ..sources import Input, Source, sha256_of
 from ..stats import Array
+from ..wording.language import Language
 from . import advice
 from .advice import LEAD
 from .candidates import Candidate
@@ -51,11 +54,12 @@ def run(source: Source, plan: Plan, settings: Settings, destination: Destination
     if unused := plan.grids.keys() - {name for candidate in candidates for name in candidate.grid[0]}:
         raise InputError("param-unused", names=sorted(unused))
     skipped = {each.name: reason for each in candidates if (reason := _ruled_out(each, features))}
-    done = _perform_all([each for each in candidates if each.name not in skipped], features, folds, quiet)
+    viable = [each for each in candidates if each.name not in skipped]
+    done = _perform_all(viable, features, folds, Language.nearest_built_in(settings.lang), quiet)
     skipped |= {name: job.skipped for name, jobs in done.items() for job in jobs if job.skipped}
     done = {name: jobs for name, jobs in done.items() if name not in skipped}
     if not done:
-        raise InputError("no-remedy-applies", reasons=sorted(set(skipped.values())))
+        raise InputError("no-remedy-applies", reasons=[Note(f"skipped.{why}") for why in sorted({*skipped.values()})])
     inputs = [path for each in sources for path in each.files]
     stem = f"{source.stem}-experiment"
     recipes: dict[str, Recipe] = {each.name: each for each in candidates}
@@ -68,6 +72,8 @@ def run(source: Source, plan: Plan, settings: Settings, destination: Destination
             remove_own(destination.output / stem / f"{recipe.name}.csv", (OWN_HEADER,), inputs)
     provenance = Provenance.of("experiment", [Input(each.name, sha256_of(each.files)) for each in sources], settings)
     decisions, reports, _ = report_on_each(models, settings, [])
+    label_names = named_after(plan.target or "", features.classes)
+    reports = {name: replace(report, label_names=label_names) for name, report in reports.items()}
     rivals = {name: cross_validated(decisions[name], report) for name, report in reports.items()}
     experiment = sum_up(Work(plan, features, folds, recipes, done, skipped), rivals, reports, settings)
     contrasts = advice.against_none(rivals, recipes, settings.confidence)
@@ -92,7 +98,9 @@ def _ruled_out(candidate: Candidate, features: Features) -> str | None:
     return "already-balanced" if candidate.model == "balanced-forest" and candidate.remedy == "weights" else None
 
 
-def _perform_all(candidates: list[Candidate], features: Features, folds: Array, quiet: bool) -> dict[str, list[Done]]:
+def _perform_all(
+    candidates: list[Candidate], features: Features, folds: Array, t: Language, quiet: bool
+) -> dict[str, list[Done]]:
     """For each candidate, its final model's job and then each fold's."""
     jobs = [(candidate, fold) for candidate in candidates for fold in (None, *range(folds.max() + 1))]
     # A kernel machine's time grows with the square of the rows.
@@ -103,11 +111,7 @@ def _perform_all(candidates: list[Candidate], features: Features, folds: Array, 
     )
     seconds = fits * len(folds) ** 2 * (len(features.names) + KERNEL_OVERHEAD) * KERNEL_SECONDS / cores()
     if seconds > LONG_SECONDS:
-        click.echo(
-            f"A kernel SVM on {len(folds):,} rows will take very long: roughly {seconds / 60:,.0f} minutes. Fix "
-            "values with --param, or try fewer remedies or --model logistic.",
-            err=True,
-        )
+        click.echo(t("terminal.slow-svm", rows=len(folds), minutes=round(seconds / 60)), err=True)
     # Starting workers takes longer than a small job does.
     workers = cores() if len(jobs) > FEW_JOBS or features.values.size > FEW_VALUES else 1
     results = Parallel(workers, return_as="generator")(
@@ -115,7 +119,7 @@ def _perform_all(candidates: list[Candidate], features: Features, folds: Array, 
     )
     done: dict[str, list[Done]] = {candidate.name: [] for candidate in candidates}
     with click.progressbar(
-        results, len(jobs), "Training", file=sys.stderr, hidden=quiet or not sys.stderr.isatty()
+        results, len(jobs), t("terminal.training"), file=sys.stderr, hidden=quiet or not sys.stderr.isatty()
     ) as bar:
         for result, (candidate, _) in zip(bar, jobs):
             done[candidate.name].append(result)

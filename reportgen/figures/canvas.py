@@ -32,6 +32,7 @@ INK, MUTED, GRID = "#1b2430", "#5d6875", "#dfe3e8"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#1b2430", "#cc79a7", "#e69f00", "#56b4e9", "#7a7a7a")
 DASHES: dict[str, Any] = {"solid": "-", "dashed": (0, (4, 2)), "dotted": (0, (1, 1.4))}
 CAPITAL_EMS, LETTER_EMS = 0.74, 0.6
+SHORT_KEY_EMS = 24
 # It comes with matplotlib, and has Hebrew and Arabic.
 FALLBACK_FONT = "DejaVu Sans"
 _STYLE = {
@@ -55,6 +56,11 @@ class Key:
     label: str
     colour: str
     style: str = "solid"
+
+    @property
+    def is_short(self) -> bool:
+        """Enough to stay on one line under half a page's figure."""
+        return breadth(self.label) <= SHORT_KEY_EMS
 
 
 @dataclass(frozen=True)

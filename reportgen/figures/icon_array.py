@@ -38,7 +38,7 @@ def icon_array(report: Report, t: Language) -> Drawing | None:
     canvas.segments([*upright, *level], "white", GAP)
     labels = {kind: t(f"icons.{kind}", count=count) for kind, count in counts.items()}
     _key(canvas, labels, key_height)
-    return canvas.finish("icons" if each == 1 else "icons-scaled", **values, each=each, key="; ".join(labels.values()))
+    return canvas.finish("icons" if each == 1 else "icons-scaled", **values, each=each)
 
 
 def squares_of(counts: dict[str, int], each: int) -> dict[str, float]:

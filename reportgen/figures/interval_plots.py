@@ -12,6 +12,8 @@ from .plot import HALF_WIDTH, Axis, Plot
 
 Interval = tuple[float, float, float]
 MOST_FOREST_ROWS, MOST_TREND_POINTS = 40, 90
+# In points. Six of them fit on a page with their table.
+TREND_HEIGHT = 116
 BLUE, ORANGE = COLOURS[:2]
 
 
@@ -67,7 +69,7 @@ def trend(series: Trend, key: MetricKey, t: Language) -> Drawing | None:
         len(points) - 1 + margin,
         [(place, points[place].label.split()[0]) for place in labelled],
     )
-    plot = Plot(across, metric_axis("", key, [*lows, *highs], t), height=132)
+    plot = Plot(across, metric_axis("", key, [*lows, *highs], t), height=TREND_HEIGHT)
     plot.segments(
         list(zip(plot.across(places), plot.up(lows), plot.across(places), plot.up(highs))),
         "#8fbbd9",
@@ -93,4 +95,7 @@ def metric_axis(title: str, key: str, values: list[float], t: Language, *, signe
     least, most = min(values) - margin, max(values) + margin
     if not signed:
         least, most = max(least, metric.limits[0]), min(most, metric.limits[1])
+    if signed and metric.percent:
+        in_points = t("axis.with-unit", name=title, unit=t("axis.points"))
+        return Axis.over(in_points, least, most, lambda share: t.plain(100 * share), 4)
     return Axis.over(title, least, most, t.level if metric.percent else t.plain, 4)

@@ -6,7 +6,7 @@ from ..analysis.model import Analysis
 from ..stats.curves import Curve, after_test
 from ..wording.language import Language
 from .canvas import COLOURS, INK, MUTED, Drawing, Key, series_key
-from .plot import SQUARE_HEIGHT, Axis, Plot
+from .plot import SQUARE_HEIGHT, USUAL_HEIGHT, Axis, Plot
 
 Named = dict[str, dict[str, Curve]]
 BLUE, ORANGE = COLOURS[:2]
@@ -17,20 +17,16 @@ LOWEST_BAR = 0.5
 # More bands than this would hide one another.
 MOST_BANDS = 4
 HEADROOM = 1.1
+QUARTERS = (0, 0.25, 0.5, 0.75, 1)
 
 
-def of_model(analysis: Analysis, t: Language, *, with_leading: bool, with_decision: bool) -> list[Drawing]:
-    """The leading plots are the ROC and calibration, which page one may have shown."""
+def of_model(analysis: Analysis, t: Language, *, already_shown: int, with_decision: bool) -> list[Drawing]:
+    """Without as many of the leading plots as page one has shown."""
+    drawings = [plot(analysis, t, SQUARE_HEIGHT) for plot in LEADING[already_shown:]]
     if named := analysis.class_curves:
-        return overlaid(named, t, "-classes") if with_leading else [_overlaid_precision(named, t, "-classes")]
-    if not analysis.curves:
-        return []
-    drawings = [
-        *((roc_alone(analysis, t), calibration_alone(analysis, t)) if with_leading else ()),
-        _precision_recall(analysis, t),
-        _distribution(analysis, t),
-        _thresholds(analysis, t),
-    ]
+        drawings.append(_overlaid_precision(named, t, "-classes"))
+    elif analysis.curves:
+        drawings += [_precision_recall(analysis, t), _distribution(analysis, t), _thresholds(analysis, t)]
     if "decision" in analysis.curves and with_decision:
         drawings.append(
             decision({t("legend.model"): analysis.curves}, t, analysis.stated_prevalence, analysis.cut.position)
@@ -39,14 +35,18 @@ def of_model(analysis: Analysis, t: Language, *, with_leading: bool, with_decisi
 
 
 def roc_alone(analysis: Analysis, t: Language, height: float = SQUARE_HEIGHT) -> Drawing | None:
-    """Of several classes, a curve for each. None without scores."""
+    """Of several classes or outcomes, a curve for each. None without scores."""
+    if named := _outcome_curves(analysis):
+        return _overlaid_roc(named, t, "-outcomes", height)
     if analysis.class_curves:
         return _overlaid_roc(analysis.class_curves, t, "-classes", height)
     return _roc(analysis, t, height) if analysis.curves else None
 
 
 def calibration_alone(analysis: Analysis, t: Language, height: float = SQUARE_HEIGHT) -> Drawing | None:
-    """Of several classes, a spline for each. None without probabilities, or with too few to show anything."""
+    """Of several classes or outcomes, a spline for each. None without enough probabilities to show anything."""
+    if named := _outcome_curves(analysis):
+        return _splines(named, t, "-outcomes", height)
     if analysis.class_curves:
         return _splines(analysis.class_curves, t, "-classes", height)
     if "calibration_groups" not in analysis.curves:
@@ -64,6 +64,16 @@ def calibration_alone(analysis: Analysis, t: Language, height: float = SQUARE_HE
     plot.points(groups["predicted"], groups["observed"], Key(t("legend.risk-groups"), INK, "dot"), 3.2)
     _spread(plot, spread)
     return plot.finish("calibration-grouped", label=analysis.classes[0])
+
+
+LEADING = (roc_alone, calibration_alone)
+
+
+def _outcome_curves(analysis: Analysis) -> Named:
+    """Of the weakest outcomes, as many as there are colours."""
+    each = analysis.outcomes
+    scored = [name for name in analysis.evaluation.weakest_first if name in each and each[name].curves] if each else []
+    return {name: each[name].curves for name in scored[: len(COLOURS)]}
 
 
 def _overlaid_precision(named: Named, t: Language, suffix: str) -> Drawing:
@@ -124,6 +134,8 @@ def predictive_values(analysis: Analysis, stated: float, t: Language) -> Drawing
 
 
 def share_axis(t: Language, title: str, most: float = 1.0) -> Axis:
+    if most == 1:  # fifths would crowd a small plot
+        return Axis(t(f"axis.{title}"), 0, 1, [(share, t.level(share)) for share in QUARTERS])
     return Axis.over(t(f"axis.{title}"), 0, most, t.level)
 
 
@@ -133,8 +145,8 @@ def roc_plot(t: Language, height: float = SQUARE_HEIGHT) -> Plot:
     return plot
 
 
-def _precision_plot(t: Language) -> Plot:
-    return Plot(share_axis(t, "sensitivity"), share_axis(t, "ppv"), height=SQUARE_HEIGHT, square=True)
+def _precision_plot(t: Language, height: float = SQUARE_HEIGHT) -> Plot:
+    return Plot(share_axis(t, "sensitivity"), share_axis(t, "ppv"), height=height, square=True)
 
 
 def _overlaid_roc(named: Named, t: Language, suffix: str, height: float) -> Drawing:
@@ -157,7 +169,7 @@ def _roc(analysis: Analysis, t: Language, height: float) -> Drawing:
 
 
 def _precision_recall(analysis: Analysis, t: Language) -> Drawing:
-    plot, evaluation = _precision_plot(t), analysis.evaluation
+    plot, evaluation = _precision_plot(t, USUAL_HEIGHT), analysis.evaluation
     prevalence = evaluation.value("prevalence")
     plot.line([0, 1], [prevalence, prevalence], Key(t("legend.prevalence"), MUTED, "dotted"), 0.8)
     plot.line(*_steps(analysis.curves["precision_recall"]), Key(t("legend.model"), BLUE))

@@ -44,11 +44,16 @@ class Tabulation:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """It may refer to the table or the figure that comes next."""
+    text: str
+    kind: ClassVar[str] = "paragraph"
+
+
+@dataclass(frozen=True)
+class Intro:
+    """A paragraph that refers to the tables and figures between it and the next one."""
 
     text: str
-    refers_to: str | None = None
-    kind: ClassVar[str] = "paragraph"
+    kind: ClassVar[str] = "intro"
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ class Figures:
     kind: ClassVar[str] = "figures"
 
 
-Block = Tabulation | Paragraph | Figures
+Block = Tabulation | Intro | Paragraph | Figures
 
 
 def estimate_cell(key: str, estimate: Estimate | None, t: Language) -> Cell:
@@ -67,6 +72,14 @@ def estimate_cell(key: str, estimate: Estimate | None, t: Language) -> Cell:
     if estimate.value is None:
         return Cell(t("undefined"), t(f"reason.{estimate.reason}"))
     return Cell(t.value(key, estimate), t.interval(key, estimate))
+
+
+def ratio_cell(ratio: Estimate, t: Language) -> Cell:
+    """Of two figures. A bound that only just excludes 1 gets the digits that show it."""
+    cell = estimate_cell("lr_positive", ratio, t)
+    if ratio.low is None or ratio.high is None or ratio.low <= 1 <= ratio.high:
+        return cell
+    return Cell(cell.text, t("format.range", low=t.number(ratio.low), high=t.number(ratio.high)))
 
 
 def difference_cell(key: str, value: float | None, low: float | None, high: float | None, t: Language) -> Cell:

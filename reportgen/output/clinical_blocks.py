@@ -11,7 +11,7 @@ from ..predictions import NOT_HELD_OUT
 from ..stats.pooling import Pooled
 from ..wording import criteria
 from ..wording.language import Language
-from .blocks import Block, Cell, Figures, Paragraph, Row, Tabulation, estimate_cell, labels_of
+from .blocks import Block, Cell, Figures, Intro, Row, Tabulation, estimate_cell, labels_of
 
 CENTRE_COLUMNS = ("auc", "observed_expected", "calibration_slope")
 MOST_CENTRES, MOST_VALUES = 100, 25
@@ -70,7 +70,7 @@ def participants(analysis: Analysis, t: Language, least: int) -> list[Block]:
     headings = [t("participants.all") if label is None else t("flow.truly", label=label) for label in labels]
     note = t("participants.masked", least=least) + ("" if labels[1:] else " " + t("participants.together"))
     table = Tabulation(t("participants.caption"), [t("participants.heading"), *headings], rows, note, "wide described")
-    return [Paragraph(t("participants.intro-subjects" if analysis.subjects else "participants.intro"), "table"), table]
+    return [Intro(t("participants.intro-subjects" if analysis.subjects else "participants.intro")), table]
 
 
 def _quartiles(amounts: Amounts, t: Language) -> Cell:
@@ -105,7 +105,7 @@ def centres(analysis: Analysis, named: dict[str, Evaluation], t: Language) -> li
     note = t("methods.centres-caution") if analysis.pooled else t("centres.not-pooled")
     drawings = [study_plots.centres(named, key, analysis.pooled.get(key), t) for key in keys]
     table = Tabulation(t("centres.caption"), headings, rows, note, "wide dense")
-    return [Paragraph(t("centres.intro"), "table"), table, Figures(list(filter(None, drawings)))]
+    return [Intro(t("centres.intro")), table, Figures(list(filter(None, drawings)))]
 
 
 def _sizes(own: Evaluation, t: Language) -> list[Cell]:
@@ -128,7 +128,7 @@ def readers(arms: dict[str, Analysis], t: Language) -> list[Block]:
     assert first.reader_study
     keys = [key for key in ("auc", *first.task.rates) if key in first.evaluation.metrics]
     is_crossed = not any(arm.has_fixed_readers for arm in arms.values())
-    blocks: list[Block] = [Paragraph(t("readers.intro" if is_crossed else "readers.intro-uncrossed"), "table")]
+    blocks: list[Block] = [Intro(t("readers.intro" if is_crossed else "readers.intro-uncrossed"))]
     by_arm = {name: arm.reader_study.evaluations if arm.reader_study else {} for name, arm in arms.items()}
     names = list(dict.fromkeys(reader for own in by_arm.values() for reader in own))
     tables = [[key] for key in keys] if len(arms) > 1 else [keys]
@@ -171,7 +171,7 @@ def zones(analysis: Analysis, t: Language) -> list[Block]:
     headings = [t("zones.band"), *(t("flow.truly", label=label) for label in analysis.classes)]
     headings += [t("zones.share"), t("zones.ratio"), t("prevalence.probability", label=analysis.positive)]
     headings += [t("zones.at-stated", stated=stated)] if stated else []
-    return [Paragraph(t("zones.intro"), "table"), Tabulation(t("zones.caption"), headings, rows)]
+    return [Intro(t("zones.intro")), Tabulation(t("zones.caption"), headings, rows)]
 
 
 def _band(zone: Zone, analysis: Analysis, t: Language) -> str:
@@ -180,4 +180,4 @@ def _band(zone: Zone, analysis: Analysis, t: Language) -> str:
         (zone.low is not None, zone.high is not None), "between"
     )
     side = "higher" if ruler.direction is Direction.HIGHER else "lower"
-    return t(f"zones.{side}.{shape}", low=zone.low, high=zone.high) + (f"\u00a0{ruler.unit}" if ruler.unit else "")
+    return t(f"zones.{side}.{shape}", low=zone.low, high=zone.high, unit=f"\u00a0{ruler.unit}" if ruler.unit else "")

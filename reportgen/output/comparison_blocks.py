@@ -6,7 +6,18 @@ from ..predictions import Cause
 from ..results import Comparison
 from ..wording import narrative
 from ..wording.language import Language
-from .blocks import Block, Cell, Paragraph, Row, Tabulation, difference_cell, estimate_cell, fraction_of, labels_of
+from .blocks import (
+    Block,
+    Cell,
+    Intro,
+    Row,
+    Tabulation,
+    difference_cell,
+    estimate_cell,
+    fraction_of,
+    labels_of,
+    ratio_cell,
+)
 
 MODELS_IN_A_TABLE, MOST_PAIRED_TABLES = 4, 4
 
@@ -23,26 +34,28 @@ def flow(comparison: Comparison, t: Language) -> list[Block]:
     if comparison.task.positive is not None:
         classes = comparison.task.classes
         lines |= {
-            f"{t('flow.truly', label=truth)}; {t('flow.called', label=said).rstrip(':').lower()}": [
-                each.cell(truth, said) for each in counted
-            ]
+            t("flow.cell", truth=t("flow.truly", label=truth), label=said): [each.cell(truth, said) for each in counted]
             for truth in classes
             for said in classes
         }
     rows = [Row(name, [Cell(t.count(cases)) for cases in own]) for name, own in lines.items()]
     return [
-        Paragraph(t("flow.intro"), "table"),
-        Tabulation(t("section.flow"), ["", *comparison.models], rows, style="wide described"),
+        Intro(t("flow.intro")),
+        Tabulation(t("caption.flow"), ["", *comparison.models], rows, style="wide steps"),
     ]
 
 
-def accuracy(comparison: Comparison, t: Language) -> list[Block]:
-    names, blocks = list(comparison.models), list[Block]()
+def own_metrics(comparison: Comparison) -> list[str]:
+    """Those of the table of each model's own results."""
     keys = list(dict.fromkeys(key for model in comparison.models.values() for key in narrative.headline_metrics(model)))
     known = {
         key for model in comparison.models.values() for key in narrative.applicable(model.analysis.evaluation.metrics)
     }
-    keys += [key for key in ("observed_expected", "calibration_slope", "net_benefit") if key in known]
+    return keys + [key for key in ("observed_expected", "calibration_slope", "net_benefit") if key in known]
+
+
+def accuracy(comparison: Comparison, t: Language) -> list[Block]:
+    names, keys, blocks = list(comparison.models), own_metrics(comparison), list[Block]()
     for start in range(0, len(names), MODELS_IN_A_TABLE):
         shown = {name: comparison.models[name].analysis for name in names[start : start + MODELS_IN_A_TABLE]}
         rows = [
@@ -52,8 +65,8 @@ def accuracy(comparison: Comparison, t: Language) -> list[Block]:
             )
             for key in keys
         ]
-        blocks.append(Tabulation(t("section.metrics-of-each"), [t("table.metric"), *shown], rows))
-    return [Paragraph(t("comparison.each-intro"), "table"), *blocks]
+        blocks.append(Tabulation(t("caption.metrics"), [t("table.metric"), *shown], rows))
+    return [Intro(t("comparison.each-intro")), *blocks]
 
 
 def _with_counts(key: str, evaluation: Evaluation, counted: Evaluation, t: Language) -> Cell:
@@ -70,7 +83,7 @@ def differences(comparison: Comparison, contrast: Contrast, t: Language) -> list
         texts = [figures.text, figures.small, t.p_value(each.p), *[t.p_value(each.p_holm)] * has_holm]
         rows.append(Row(t(f"metric.{key}.name"), list(map(Cell, texts)), is_leading=key == comparison.lead))
     for key, ratio in contrast.ratios.items():
-        figures = estimate_cell("lr_positive", ratio, t)
+        figures = ratio_cell(ratio, t)
         cells = [Cell(figures.text), Cell(figures.small), Cell(""), *[Cell("")] * has_holm]
         rows.append(Row(t("comparison.relative", metric=key, **names), cells))
     headings = [t("table.metric"), t("comparison.difference"), interval, "p", *["p (Holm)"] * has_holm]
@@ -96,7 +109,7 @@ def _paired(comparison: Comparison, contrast: Contrast, t: Language) -> Tabulati
 
 def subgroups(comparison: Comparison, columns: dict[str, dict[str, str]], t: Language) -> list[Block]:
     """`columns` has the name that the page gives each group."""
-    blocks: list[Block] = [Paragraph(t("comparison.subgroups-intro"), "table")]
+    blocks: list[Block] = [Intro(t("comparison.subgroups-intro"))]
     keys = list(dict.fromkeys([*comparison.task.rates, comparison.lead]))
     for column, groups in columns.items():
         rows = []

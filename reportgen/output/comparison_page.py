@@ -15,12 +15,13 @@ from ..stats.metrics import METRICS
 from ..wording import narrative
 from ..wording.language import Language
 from . import clinical_blocks, comparison_blocks
-from .blocks import Block, Figures, Paragraph, Tabulation
+from .blocks import Block, Figures, Intro, Paragraph, Tabulation
 from .page import DOSSIER_END, Page
-from .report_page import ReportPage, methods_used
+from .report_page import ReportPage, methods_used, only
 
 MOST_OVERLAID, MOST_CONTRASTS = 8, 10
 SPLITS = ("train", "cv", "test")
+_HEADINGS = {"metrics": "section.metrics-of-each", "experiment": "experiment.effects"}
 
 
 @dataclass
@@ -44,12 +45,8 @@ class ComparisonPage(Page):
         self.contrasts = self.report.contrasts[:MOST_CONTRASTS]
         self.first = next(iter(models.values()))
         self.pages = {name: ReportPage(model, self.t) for name, model in models.items()}
-        self.methods = methods_used(
-            [
-                {key: each.metrics[key] for key in self.key_metrics if key in each.metrics}
-                for each in self.evaluations.values()
-            ]
-        )
+        shown = [*self.key_metrics, *([] if self.report.experiment else comparison_blocks.own_metrics(self.report))]
+        self.methods = methods_used([only(shown, each.metrics) for each in self.evaluations.values()])
         differences = [difference for contrast in self.report.contrasts for difference in contrast.differences.values()]
         self.difference_methods = list(dict.fromkeys(each.method for each in differences))
 
@@ -62,7 +59,7 @@ class ComparisonPage(Page):
         return "page.experiment-title" if self.report.experiment else "page.comparison-title"
 
     def heading(self, section: str) -> str:
-        return self.t("section.metrics-of-each") if section == "metrics" else super().heading(section)
+        return self.t(_HEADINGS[section]) if section in _HEADINGS else super().heading(section)
 
     @property
     def methods_cited(self) -> Iterable[str]:
@@ -112,7 +109,7 @@ class ComparisonPage(Page):
             "zones": lambda: self._of_each("zones"),
             "centres": lambda: self._of_each("centres"),
             "subgroups": lambda: comparison_blocks.subgroups(report, self._subgroups, t),
-            "curves": lambda: [Figures(self.curves())],
+            "curves": lambda: [Intro(t("curves.intro")), Figures(self.curves())],
         }
 
     @cached_property
@@ -125,7 +122,10 @@ class ComparisonPage(Page):
         }
 
     def differences(self) -> list[Block]:
-        blocks: list[Block] = [Paragraph(self.t("comparison.differences-intro"), "table")]
+        has_ratios = any(each.ratios for each in self.contrasts)
+        blocks: list[Block] = [
+            Intro(self.t("comparison.ratios-intro" if has_ratios else "comparison.differences-intro"))
+        ]
         blocks += [
             block for each in self.contrasts for block in comparison_blocks.differences(self.report, each, self.t)
         ]

@@ -6,10 +6,21 @@ from ..analysis.stakes import FAIRNESS
 from ..figures.sparkline import interval_mark
 from ..notes import Note
 from ..wording import narrative
-from ..wording.language import Language
-from .blocks import Block, Cell, Paragraph, Row, Tabulation, difference_cell, estimate_cell, labels_of
+from ..wording.language import UNBOUNDED_DIGITS, Language
+from .blocks import (
+    Block,
+    Cell,
+    Intro,
+    Paragraph,
+    Row,
+    Tabulation,
+    difference_cell,
+    estimate_cell,
+    labels_of,
+    ratio_cell,
+)
 
-ON_PAGE_ONE, WEAKEST_CLASSES, COMMONEST_CONFUSIONS = 14, 6, 4
+ON_PAGE_ONE, WEAKEST_CLASSES, COMMONEST_CONFUSIONS = 14, 8, 4
 MOST_OUTCOMES, MOST_FAIRNESS_ROWS = 100, 30
 OUTCOME_COLUMNS = ("specificity", "ppv", "auc")
 DETAIL_COLUMNS = ("sensitivity", "specificity", "ppv", "f1", "auc")
@@ -44,6 +55,11 @@ def weakest(analysis: Analysis, t: Language) -> Tabulation:
     return Tabulation(caption, headings, rows, style="wide marked")
 
 
+def averages(evaluation: Evaluation, keys: list[str], t: Language) -> Tabulation:
+    row = Row(t("outcomes.averages"), [estimate_cell(key, evaluation.metrics[key], t) for key in keys])
+    return Tabulation(t("summary.caption"), ["", *labels_of(keys, t)], [row], style="wide dense")
+
+
 def commonest_confusions(analysis: Analysis, t: Language) -> str:
     confusions = analysis.counted.confusions[:COMMONEST_CONFUSIONS]
     told = [
@@ -71,8 +87,8 @@ def outcomes(analysis: Analysis, t: Language) -> list[Block]:
         t("outcomes.more", shown=len(names), total=len(evaluation.cases)) if len(names) < len(evaluation.cases) else ""
     )
     return [
-        Paragraph(t("outcomes.intro"), "table"),
-        Tabulation(t("section.outcomes"), headings, rows, note, "wide dense"),
+        Intro(t("outcomes.intro")),
+        Tabulation(t("caption.outcomes"), headings, rows, note, "wide dense"),
     ]
 
 
@@ -82,12 +98,10 @@ def fairness(analysis: Analysis, column: str, named: dict[str, Evaluation], t: L
     rows = [Row(name, [estimate_cell(key, own.metrics[key], t) for key in FAIRNESS]) for name, own in shown.items()]
     gaps = [difference_cell(key, own.gap.value, own.gap.low, own.gap.high, t) for key, own in zip(FAIRNESS, spreads)]
     rows.append(Row(t("fairness.gap"), gaps, is_leading=True))
-    rows.append(
-        Row(t("fairness.ratio"), [estimate_cell("lr_positive", own.ratio, t) for own in spreads], is_leading=True)
-    )
+    rows.append(Row(t("fairness.ratio"), [ratio_cell(own.ratio, t) for own in spreads], is_leading=True))
     headings = [t("table.group"), t("fairness.selection"), *labels_of(FAIRNESS[1:], t)]
-    told = " ".join(t.say(note, "fairness") for note in narrative.on_fairness(analysis, column))
-    return [Paragraph(told, "table"), Tabulation(t("fairness.caption", column=column), headings, rows)]
+    told = " ".join(t.say(note, "fairness") for note in (Note("intro"), *narrative.on_fairness(analysis, column)))
+    return [Intro(told), Tabulation(t("fairness.caption", column=column), headings, rows)]
 
 
 def segments(analysis: Analysis, t: Language) -> list[Block]:
@@ -106,7 +120,7 @@ def segments(analysis: Analysis, t: Language) -> list[Block]:
         *(t(f"segments.{name}") for name in ("inside", "elsewhere", "errors")),
     ]
     table = Tabulation(t("section.segments"), headings, rows, t("segments.caution"))
-    return [Paragraph(t("segments.intro", columns=analysis.explored), "table"), table]
+    return [Intro(t("segments.intro", columns=analysis.explored)), table]
 
 
 def budgets(analysis: Analysis, t: Language) -> list[Block]:
@@ -120,12 +134,13 @@ def budgets(analysis: Analysis, t: Language) -> list[Block]:
         table = Tabulation(
             t("costs.caption"), [t("costs.choice"), t("metric.cost.label")], rows, style="wide described"
         )
-        blocks += [Paragraph(t("costs.intro"), "table"), table]
+        blocks += [Intro(t("costs.intro")), table]
     if analysis.gains:
         rows = []
-        for gain in analysis.gains:
-            texts = [t.exact(analysis.cut.ruler.turned(gain.threshold)), t.count(gain.flagged), t.count(gain.found)]
-            texts += [t.percent(gain.share_found), t.percent(gain.ppv), t.number(gain.lift)]
+        thresholds = t.exact_column([analysis.cut.ruler.turned(gain.threshold) for gain in analysis.gains])
+        for gain, threshold in zip(analysis.gains, thresholds):
+            texts = [threshold, t.count(gain.flagged), t.count(gain.found)]
+            texts += [t.percent(gain.share_found), t.percent(gain.ppv), t.fixed(gain.lift, UNBOUNDED_DIGITS)]
             rows.append(Row(t("gains.top", share=gain.budget), list(map(Cell, texts))))
         headings = [
             t("gains.budget"),
@@ -135,5 +150,5 @@ def budgets(analysis: Analysis, t: Language) -> list[Block]:
             *labels_of(["sensitivity", "ppv"], t),
             t("gains.lift"),
         ]
-        blocks += [Paragraph(t("gains.intro"), "table"), Tabulation(t("gains.caption"), headings, rows)]
+        blocks += [Intro(t("gains.intro")), Tabulation(t("gains.caption"), headings, rows)]
     return blocks

@@ -17,17 +17,18 @@ from .templating import fill
 def render(result: Report | Comparison, t: Language) -> str:
     page = ReportPage(result, t) if isinstance(result, Report) else ComparisonPage(result, t)
     name = "report.html" if isinstance(result, Report) else "comparison.html"
+    numbering = Numbering(t)
     with house_style():
         html = fill(
             name,
             result.settings.templates,
             t,
             page=page,
-            numbering=Numbering(t),
+            numbering=numbering,
             report=result,
             settings=result.settings,
             verdict=verdict_of(result, t),
             gate_detail=partial(criteria.in_words, confidence=result.settings.confidence),
         )
     # A trailing space that just overflows a line makes WeasyPrint break that line after its first word.
-    return re.sub(r"\s+</p>", "</p>", html)
+    return re.sub(r"\s+</p>", "</p>", numbering.resolved(html))

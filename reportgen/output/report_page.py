@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from ..analysis.evaluation import Estimates, Evaluation
@@ -17,13 +18,15 @@ from ..config.choices import Scale
 from ..figures import heatmap, interval_plots, score_plots, study_plots
 from ..figures.canvas import Drawing
 from ..figures.icon_array import icon_array
+from ..figures.plot import USUAL_HEIGHT
 from ..notes import Note
 from ..results import Report
 from ..stats.metrics import MetricKey
-from ..wording import course, narrative
+from ..wording import course, criteria, narrative
 from ..wording.course import Progress
 from ..wording.language import Language
-from . import clinical_blocks, failure_blocks
+from ..wording.verdict import verdict_of
+from . import clinical_blocks, failure_blocks, room
 from .blocks import Block, Tabulation, fraction_of
 from .metric_groups import by_question
 from .page import DOSSIER_END, Page
@@ -31,7 +34,8 @@ from .page import DOSSIER_END, Page
 MOST_CLASS_ROWS, MOST_GROUP_ROWS, MOST_CONFUSIONS, MOST_PAIRS = 50, 100, 8, 15
 # Page one has room for this many gates, and says less of each finding as they grow in number.
 GATES_ON_PAGE_ONE = 3
-NOTICES_BESIDE_PICTURES, GLANCE_HEIGHT = 2, 148
+# In points, of two plots on page one.
+PAIR_HEIGHT = 148
 FINDINGS_TOLD_WHOLE, FINDINGS_WITH_EVIDENCE = 2, 4
 EARLY_SECTIONS = ("summary", "trend", "findings", "provenance")
 REMEDIES = ("threshold", "weights", "ensembles", "oversampling", "undersampling")
@@ -41,9 +45,14 @@ CALIBRATION_COLUMNS = ("average_precision", "calibration_slope", "calibration_in
 
 def methods_used(tables: list[Estimates]) -> dict[str, list[str]]:
     used: dict[str, dict[str, None]] = {}
-    for key, estimate in (entry for table in tables for entry in table.items() if entry[1].method):
-        used.setdefault(estimate.method or "", {})[key] = None
+    for key, estimate in (entry for table in tables for entry in table.items()):
+        if estimate.method:
+            used.setdefault(estimate.method, {})[key] = None
     return {method: list(keys) for method, keys in used.items()}
+
+
+def only(keys: Iterable[str], table: Estimates) -> Estimates:
+    return {key: table[key] for key in keys if key in table}
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,14 @@ class Mention:
         """The evidence that page one leaves for the findings in full."""
         shown = self.told.brief if self.with_evidence else ""
         return " ".join(sentence for sentence in re.split(r"(?<=\.) ", self.told.seen) if sentence not in shown)
+
+    def on_page_one(self, *, is_whole: bool) -> list[str]:
+        """Its paragraphs there, to judge their length."""
+        told = self.told
+        if is_whole:
+            return [f"{each.severity} {each.title} {each.message} {each.id}" for each in (told, *told.related)]
+        lead = f"{told.severity} {told.title} {told.brief if self.with_evidence else ''}"
+        return [lead, *(f"{each.severity} {each.title}" for each in told.related)]
 
 
 @dataclass
@@ -110,6 +127,10 @@ class ReportPage(Page):
         return failure_blocks.weakest(self.analysis, self.t) if is_large else None
 
     @property
+    def averages(self) -> Tabulation:
+        return failure_blocks.averages(self.evaluation, self.headline, self.t)
+
+    @property
     def commonest_confusions(self) -> str:
         return failure_blocks.commonest_confusions(self.analysis, self.t)
 
@@ -128,6 +149,18 @@ class ReportPage(Page):
     @property
     def frequencies(self) -> Note:
         return narrative.natural_frequencies(self.report)
+
+    @cached_property
+    def in_words(self) -> list[str]:
+        """Page one's paragraphs on what the result comes to."""
+        if self.analysis.outcomes or self.analysis.is_early:
+            return []
+        return list(filter(None, [self.t.say(self.frequencies, "frequencies"), " ".join(self.on_risks)]))
+
+    @property
+    def shows_ids(self) -> bool:
+        """Of findings. They serve `--ignore`, and have no place on a page that is signed."""
+        return not (self.report.study or self.report.task.is_clinical)
 
     @property
     def period(self) -> str | None:
@@ -221,8 +254,6 @@ class ReportPage(Page):
             "participants": analysis.participants,
             "trend": report.trend,
             "findings": (self.findings and not self.tells_findings_whole) or self.has_more_gates,
-            # A risk model's calibration comes early, unless page one has shown it. Otherwise the curves come below.
-            **({"curves": True} if "calibration_groups" in analysis.curves and not self.at_a_glance else {}),
             "zones": analysis.zones,
             "readers": analysis.reader_study and analysis.reader_study.evaluations,
             "centres": analysis.centre,
@@ -244,29 +275,64 @@ class ReportPage(Page):
             "provenance": True,
             **dict.fromkeys(DOSSIER_END, dossier),
         }
-        return [name for name, shown in wanted.items() if shown and (name in EARLY_SECTIONS or not analysis.is_early)]
+        order = list(wanted)
+        # A risk model's calibration comes early, unless page one has shown it.
+        if "calibration_groups" in analysis.curves and len(self.at_a_glance) < len(score_plots.LEADING):
+            order.remove("curves")
+            order.insert(order.index("findings") + 1, "curves")
+        return [name for name in order if wanted[name] and (name in EARLY_SECTIONS or not analysis.is_early)]
 
     def matrix(self) -> Drawing:
         return heatmap.heatmap(self.analysis, self.t)
 
     @cached_property
     def at_a_glance(self) -> list[Drawing]:
-        """Page one's pictures, where the findings, the gates and a trend leave room for them."""
+        """Page one's pictures: as many as the verdict, the gates and the findings leave room for."""
         analysis, t = self.analysis, self.t
-        is_full = len(self.findings) + len(self.report.gates) > NOTICES_BESIDE_PICTURES
-        if is_full or self.progress or self.weakest or analysis.is_early or analysis.reader_study:
+        if self.progress or analysis.is_early or analysis.reader_study:
             return []
-        plots = [plot(analysis, t, GLANCE_HEIGHT) for plot in (score_plots.roc_alone, score_plots.calibration_alone)]
-        drawings = [drawing for drawing in plots if drawing]
-        if len(drawings) < len(plots) and (picture := icon_array(self.report, t)):
+        most = self._room.most_pictures
+        plots = (plot(analysis, t, PAIR_HEIGHT if most > 1 else USUAL_HEIGHT) for plot in score_plots.LEADING)
+        drawings = list(islice(filter(None, plots), most))
+        if len(drawings) < most and not analysis.outcomes and (picture := icon_array(self.report, t)):
             drawings.append(picture)
         return drawings
+
+    @property
+    def summary_style(self) -> str:
+        """`short` lets the next section follow on, where page one would be half empty."""
+        pictures = len(self.at_a_glance)
+        styles = {
+            "pictured": pictures,
+            "compact": not self._room.allows_larger_type(pictures),
+            "short": not (pictures or self.report.study) and self._room.most_pictures == len(score_plots.LEADING),
+        }
+        return " ".join(style for style, applies in styles.items() if applies)
+
+    @cached_property
+    def _room(self) -> room.Room:
+        report, t, verdict = self.report, self.t, verdict_of(self.report, self.t)
+        taken = room.verdict_lines(verdict.headline, verdict.sentences)
+        if self.criteria:
+            taken += room.table_lines(self.criteria)
+        else:
+            taken += room.lines_of(criteria.in_words(gate, t) for gate in self.first_gates) + self.has_more_gates
+        if self.analysis.outcomes and self.weakest:
+            taken += room.table_lines(self.weakest) + room.table_lines(self.averages)
+        elif not self.analysis.is_early:
+            taken += room.lead_lines([self.evaluation.metrics[key] for key in self.headline])
+        text = list(self.in_words)
+        for mention in self.mentions:
+            text += mention.on_page_one(is_whole=self.tells_findings_whole)
+        text += [t(f"indeterminate.{way}") for way in self.analysis.indeterminate or ()]
+        taken += room.TABLE_HEAD_LINES + room.PLAIN_ROW_LINES * len(self.progress) if self.progress else 0
+        return room.Room(report.settings.paper, taken, text if self.findings else [*text, t("summary.no-criteria")])
 
     def curves(self) -> list[Drawing]:
         drawings = score_plots.of_model(
             self.analysis,
             self.t,
-            with_leading=not self.at_a_glance,
+            already_shown=len(self.at_a_glance),
             with_decision=bool(
                 self.report.settings.threshold or self.report.task.is_clinical or self.analysis.stated_prevalence
             ),
@@ -277,15 +343,17 @@ class ReportPage(Page):
     def predictive_values(self) -> Drawing | None:
         return score_plots.predictive_values(self.analysis, self.report.settings.prevalence or 0, self.t)
 
-    def forests(self, groups: dict[str, Evaluation]) -> list[Drawing]:
-        drawings = []
+    def forests(self, groups: dict[str, Evaluation], column: str = "") -> list[Drawing]:
+        drawings, by = [], {"column": column or self.t("table.group").lower()}
         for key in self.leading_rates:
             rows: dict[str, Any] = {
                 name: (e.value, e.low, e.high)
                 for name, group in groups.items()
                 if (e := group.metrics.get(key)) and e.value is not None
             }
-            drawings += [interval_plots.forest(rows, key, self.evaluation.value(key) or 0, self.t)] if rows else []
+            if rows:
+                drawing = interval_plots.forest(rows, key, self.evaluation.value(key) or 0, self.t)
+                drawings.append(replace(drawing, values=drawing.values | by))
         return drawings
 
     @cached_property
@@ -335,7 +403,11 @@ class ReportPage(Page):
 
     @cached_property
     def methods(self) -> dict[str, list[str]]:
-        groups = [group.metrics for each in self.analysis.subgroups.values() for group in each.values()]
-        classes = [{key: own[key] for key in own if key != "answered"} for own in self.class_rows.values()]
-        shown = [{key: table[key] for key in self.key_metrics if key in table} for table in groups]
-        return methods_used([self.all_metrics, *shown, *([] if self.binary else classes)])
+        groups = [
+            only(self.key_metrics, group.metrics) for own in self.analysis.subgroups.values() for group in own.values()
+        ]
+        columns = [*self.class_columns, *self.calibration_columns]
+        if self.analysis.outcomes:
+            columns += failure_blocks.DETAIL_COLUMNS
+        classes = [] if self.binary else [only(columns, own) for own in self.class_rows.values()]
+        return methods_used([self.all_metrics, *groups, *classes])

@@ -35,17 +35,17 @@ def render(html: str, t: Language, paper: str, created: datetime) -> bytes:
     define_styles(document, t.code, width)
     _set_properties(document, page, t, created)
     _add_footer(document, text_in(page, "running"), t, width)
-    body = Body(document, page)
+    body = Body(document, page, t)
     for content in page.findall("body"):
         body.add_content(content, Setting(document, width))
     if body.cover_contents:
-        _add_contents(body.cover_contents, body.headings, width)
+        _add_contents(body.cover_contents, body.headings, width, t)
     elif body.after_page_one:
         heading = _insert_before(body.after_page_one, "TOC Heading")
         heading.add_run(t("dossier.contents"))
         heading.paragraph_format.page_break_before = True
         body.after_page_one.paragraph_format.page_break_before = None
-        _add_contents(body.after_page_one, body.headings, width)
+        _add_contents(body.after_page_one, body.headings, width, t)
     return _packed(document)
 
 
@@ -76,14 +76,14 @@ def _set_properties(document: WordDocument, page: HtmlElement, t: Language, crea
 
 def _add_footer(document: WordDocument, running: str, t: Language, width: float) -> None:
     (paragraph,) = document.sections[0].footer.paragraphs
-    Pen(paragraph, width, {}).write(running, Marks())
+    Pen(paragraph, width, {}, t).write(running, Marks())
     paragraph.add_run(f"\t{t('page.page')} ")
     add_field(paragraph, "PAGE", "1")
     paragraph.add_run(f" {t('page.of')} ")
     add_field(paragraph, "NUMPAGES", "1")
 
 
-def _add_contents(before: Paragraph, headings: list[tuple[str, str]], width: float) -> None:
+def _add_contents(before: Paragraph, headings: list[tuple[str, str]], width: float, t: Language) -> None:
     """Only a word processor knows where its pages break, so the entries get page numbers when it updates them."""
     entries = [_insert_before(before, "toc 1") for _ in headings]
     if not entries:
@@ -91,7 +91,7 @@ def _add_contents(before: Paragraph, headings: list[tuple[str, str]], width: flo
     begin_field(entries[0], CONTENTS_FIELD)
     for entry, (text, bookmark) in zip(entries, headings):
         start = len(entry._p)
-        Pen(entry, width, {}).write(text, Marks(style="Hyperlink"))
+        Pen(entry, width, {}, t).write(text, Marks(style="Hyperlink"))
         entry._p.append(element("hyperlink", *entry._p[start:], anchor=bookmark))
     end_field(entries[-1])
 

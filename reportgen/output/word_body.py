@@ -10,6 +10,7 @@ from docx.table import _Cell
 from docx.text.paragraph import Paragraph
 from lxml.html import HtmlElement
 
+from ..wording.language import Language
 from .page_tree import drawing_in, legend_of, text_of
 from .word_markup import add_bookmark
 from .word_pictures import add_drawing
@@ -67,8 +68,8 @@ class Setting:
 
 
 class Body:
-    def __init__(self, document: WordDocument, page: HtmlElement) -> None:
-        self._document = document
+    def __init__(self, document: WordDocument, page: HtmlElement, t: Language) -> None:
+        self._document, self._t = document, t
         self._pen: Pen | None = None
         self._written: list[Paragraph] = []
         self._due_bookmarks: list[str] = []
@@ -150,7 +151,7 @@ class Body:
 
     def _figure(self, node: HtmlElement, setting: Setting) -> None:
         drawing = drawing_in(node)
-        share = PICTURED_SHARE if node.xpath("ancestor::section[@class='pictured']") else 1
+        share = PICTURED_SHARE if any("pictured" in outer.classes for outer in node.iterancestors()) else 1
         for child in node:
             if child is drawing:
                 paragraph = self._paragraph(replace(setting, style="Picture"))
@@ -232,7 +233,7 @@ class Body:
             (pen.write_caption if setting.style == "caption" else pen.write)(text, setting.marks)
 
     def _open_pen(self, setting: Setting) -> Pen:
-        self._pen = self._pen or Pen(self._paragraph(setting), setting.width, self._bookmarks)
+        self._pen = self._pen or Pen(self._paragraph(setting), setting.width, self._bookmarks, self._t)
         return self._pen
 
     def _paragraph(self, setting: Setting) -> Paragraph:

@@ -13,7 +13,7 @@ from ..figures.canvas import Key
 from ..figures.raster import POINTS_PER_INCH, PRINT_DPI, rasterise
 from ..figures.standalone import complete
 from ..wording.direction import without_isolates
-from ..wording.language import printable
+from ..wording.language import Language, printable
 from .page_tree import SVG_ADDRESS, embedded
 
 LOGO_BOX, TALLEST = (Mm(60).pt, Mm(24).pt), Mm(200).pt
@@ -32,14 +32,14 @@ def add_drawing(paragraph: Paragraph, image: HtmlElement, legend: list[Key], wid
     _describe(shape, f"{image.get('alt', '')} {labels}")
 
 
-def add_image(paragraph: Paragraph, image: HtmlElement, width: float) -> None:
+def add_image(paragraph: Paragraph, image: HtmlElement, width: float, t: Language) -> None:
     """At its own size, if that fits. As in a browser, one that cannot be read gives way to its alt text."""
     description, is_svg = printable(image.get("alt", "")), image.get("src", "").startswith(SVG_ADDRESS)
     try:
         content = rasterise(embedded(image)) if is_svg else embedded(image)
         shape = paragraph.add_run().add_picture(io.BytesIO(content))
     except _UNREADABLE:
-        logging.getLogger("reportgen").warning("Word: the image %r cannot be read, and is left out.", description)
+        logging.getLogger("reportgen").warning(t("terminal.unreadable-image", description=description))
         paragraph.add_run(description)
         return
     widest, tallest = LOGO_BOX if "logo" in image.classes else (width, TALLEST)

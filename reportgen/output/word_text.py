@@ -10,6 +10,7 @@ from docx.text.paragraph import Paragraph
 from lxml.html import HtmlElement
 
 from ..wording.direction import ISOLATED, has_right_to_left
+from ..wording.language import Language
 from .page_tree import NUMBERED, collapsed
 from .word_markup import begin_field, element, end_field
 from .word_pictures import add_image
@@ -65,8 +66,8 @@ class Marks:
 class Pen:
     """Writes into a paragraph, dropping the white space that a browser would."""
 
-    def __init__(self, paragraph: Paragraph, width: float, bookmarks: Mapping[str, str]) -> None:
-        self.paragraph, self._width, self._bookmarks = paragraph, width, bookmarks
+    def __init__(self, paragraph: Paragraph, width: float, bookmarks: Mapping[str, str], t: Language) -> None:
+        self.paragraph, self._width, self._bookmarks, self._t = paragraph, width, bookmarks, t
         self._is_line_empty, self._owed = True, ""
 
     def write(self, text: str, marks: Marks) -> None:
@@ -95,7 +96,7 @@ class Pen:
 
     def draw(self, image: HtmlElement) -> None:
         self._settle(Marks())
-        add_image(self.paragraph, image, self._width)
+        add_image(self.paragraph, image, self._width, self._t)
 
     def _write_words(self, text: str, marks: Marks) -> None:
         if text.startswith(" ") and not self._is_line_empty:

@@ -11,12 +11,13 @@ LONGEST_COLUMN_NAME = 24
 
 
 def telling_names(classes: Sequence[str], notes: Iterable[Note]) -> dict[str, str]:
-    """Empty where the labels speak for themselves, or the truth column's name would add nothing."""
     columns = [name for note in notes if note.key == "column-truth" for name in note.values["names"]]
-    if len(columns) != 1 or positive_of(classes) is None:
-        return {}
-    column = columns[0]
-    if len(column) > LONGEST_COLUMN_NAME or all(map(_says_nothing, words_of(column))):
+    return named_after(columns[0], classes) if len(columns) == 1 else {}
+
+
+def named_after(column: str, classes: Sequence[str]) -> dict[str, str]:
+    """Empty where the labels speak for themselves, or the truth column's name would add nothing."""
+    if positive_of(classes) is None or len(column) > LONGEST_COLUMN_NAME or all(map(_says_nothing, words_of(column))):
         return {}
     return {label: f"{column} = {label}" for label in classes}
 

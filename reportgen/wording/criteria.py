@@ -6,7 +6,7 @@ from ..checks.gates import GateResult
 from ..config.settings import STANDARD_CONFIDENCE
 from ..notes import Note
 from ..stats.metrics import METRICS
-from .language import Language
+from .language import Language, capitalised
 from .narrative import tell
 
 MOST_DIGITS = 12
@@ -25,7 +25,7 @@ def remarks(result: GateResult, t: Language, *, with_finding: bool = False) -> l
     assert result.gate
     sentences = []
     if with_finding and (result.value is None or result.reason or _where(result, t)):
-        sentences.append(_capital(_found(result, t)) + ".")
+        sentences.append(capitalised(_found(result, t)) + ".")
     if result.worst is not None and result.worst != result.value:
         key = "gate.worst-difference" if result.gate.is_difference else "gate.worst"
         sentences.append(t(key, worst=figure(result.gate, result.worst, t)))
@@ -42,21 +42,17 @@ def endpoint(result: GateResult, t: Language) -> str:
     assert gate
     is_bare = not (gate.is_difference or gate.across or gate.label or f"gate.of-{gate.metric}" in t.words)
     measure = t(f"metric.{gate.metric}.name") if is_bare else _measure(result, t)
-    return _of_model(result, _capital(measure + _extent(result, t)), t)
+    return _of_model(result, capitalised(measure + _extent(result, t)), t)
 
 
 def aim(gate: Gate, t: Language) -> str:
-    return _capital(t(f"criteria.{gate.bound}", goal=goal(gate, t)))
+    return capitalised(t(f"criteria.{gate.bound}", goal=goal(gate, t)))
 
 
 def requirement(result: GateResult, t: Language, confidence: float) -> str:
     assert result.gate
     parts = {"subject": _subject(result, t, confidence), "goal": goal(result.gate, t), "scope": _extent(result, t)}
-    return _capital(t("gate.requirement", **parts))
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
+    return capitalised(t("gate.requirement", **parts))
 
 
 def _extent(result: GateResult, t: Language) -> str:

@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from datetime import datetime
+from decimal import Decimal
 from functools import cache
 from importlib import resources
 from string import Formatter
@@ -34,7 +35,7 @@ _NOT_SPOKEN = (
     "methods.centres",
 )
 # The sentences that call a label by a more telling name, and their fields that hold a label.
-_NAMING_LABELS = ("verdict.", "finding.", "frequencies.", "summary.", "figure.", "prevalence.", "errors.")
+_NAMING_LABELS = ("verdict.", "finding.", "frequencies.", "summary.", "figure.", "prevalence.", "errors.", "risks.")
 _LABEL_FIELDS = ("label", "other", "majority")
 # In an error: the characters of a user's text, the items of a list, and the choices that are shown.
 LONGEST_QUOTE, MOST_QUOTED, MOST_CHOICES = 80, 12, 20
@@ -42,7 +43,9 @@ WITHHELD = "‘…’"
 PERCENT_DIGITS, BOUNDED_DIGITS, UNBOUNDED_DIGITS = 1, 3, 2
 # The bounds of a narrower interval would print alike, so it gets one digit more.
 NARROW = 0.001
-SMALLEST_P = 0.001
+SMALLEST_P, ROUNDING_DUST = 0.001, 1e-9
+# Beyond this many decimals, padding would show a float's rounding error. From this size, decimals say nothing.
+MOST_PADDED, LARGE = 8, 1000
 # Control characters break XML and terminals, and direction overrides would reorder the report's own words.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -57,6 +60,11 @@ def quote(text: object) -> str:
     """A user's text, made safe and short enough for a terminal."""
     shown = str(text)
     return repr(shown if len(shown) <= LONGEST_QUOTE else shown[:LONGEST_QUOTE] + "…")
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]
 
 
 class _Withheld:
@@ -78,6 +86,11 @@ class Language:
     @classmethod
     def built_in(cls, code: str = "en") -> "Language":
         return cls(code, _built_in(code))
+
+    @classmethod
+    def nearest_built_in(cls, code: str | None) -> "Language":
+        """For errors, which must be told even when the user's own wording is what failed."""
+        return cls.built_in(code) if code in built_in_languages() else cls.built_in()
 
     @classmethod
     def of(cls, settings: PageSettings, voice: str | None = None, *, has_subjects: bool = False) -> "Language":
@@ -105,6 +118,10 @@ class Language:
         named = copy(self)
         named._label_names = label_names
         return named
+
+    def naming_outcome(self, outcome: str, values: Mapping[str, Any]) -> "Language":
+        """For a sentence with these values about one of several outcomes, whose labels alone say nothing."""
+        return self.naming({values[name]: f"{outcome} = {values[name]}" for name in _LABEL_FIELDS if name in values})
 
     def __call__(self, key: str, /, **values: Any) -> str:
         if self._label_names and key.startswith(_NAMING_LABELS):
@@ -137,6 +154,8 @@ class Language:
         def shown(value: Any) -> Any:
             if isinstance(value, Private):
                 return _Withheld() if public else value.value
+            if isinstance(value, str):
+                return self.words.get(f"system.{value}", value)
             if isinstance(value, list):
                 return [shown(item) for item in value]
             return self._error_line(value, public=public) if isinstance(value, Note) else value
@@ -154,7 +173,7 @@ class Language:
 
     def count(self, number: float) -> str:
         """Weighted totals need not be whole."""
-        is_whole = number >= 100 or abs(number - round(number)) < 1e-9
+        is_whole = number >= 100 or abs(number - round(number)) < ROUNDING_DUST
         return self.fixed(number, 0 if is_whole else _digits_to_show(number, 1))
 
     def fixed(self, number: float, digits: int) -> str:
@@ -167,12 +186,12 @@ class Language:
         return self.words["format.percent"].replace("{}", self.fixed(100 * share, digits))
 
     def number(self, number: float, digits: int = 2) -> str:
-        if abs(number) >= 1000:
+        if abs(number) >= LARGE:
             return self.fixed(number, 0)
         if abs(number) >= 10:
             return self.fixed(number, 1)
         near = min(abs(number), abs(1 - number))
-        return self.fixed(number, _digits_to_show(near, digits) if near > 1e-9 else digits)
+        return self.fixed(number, _digits_to_show(near, digits) if near > ROUNDING_DUST else digits)
 
     def plain(self, number: float) -> str:
         """A tick or a setting: no more digits than it has."""
@@ -182,6 +201,12 @@ class Language:
         """A threshold, with every digit that it needs to be typed back in."""
         return repr(float(number) + 0.0).removesuffix(".0").translate(self._marks)
 
+    def exact_column(self, numbers: list[float | None]) -> list[str]:
+        """Thresholds, each with the decimals of the longest."""
+        digits = max(len(f"{Decimal(str(each or 0)).normalize():f}".partition(".")[2]) for each in numbers)
+        shown = self.exact if digits > MOST_PADDED else lambda number: f"{number:z.{digits}f}".translate(self._marks)
+        return ["–" if number is None else shown(number) for number in numbers]
+
     def group(self, name: str) -> str:
         return self(f"group.{name.name.lower()}") if isinstance(name, Unnamed) else name
 
@@ -190,13 +215,17 @@ class Language:
         return self.words["format.percent"].replace("{}", self.plain(100 * share))
 
     def metric_value(self, key: str, number: float | None, width: float = 0.1) -> str:
-        """A metric always has the same decimals, so that a column of it is even."""
+        """A metric always has the same decimals, so that a column is even, unless it would round to its own limit."""
         if number is None:
             return self("undefined")
         metric, more = MetricKey.of(key).metric, int(width < NARROW)
         if metric.percent:
             return self.percent(number, PERCENT_DIGITS + more)
-        return self.number(number, (BOUNDED_DIGITS if math.isfinite(metric.limits[1]) else UNBOUNDED_DIGITS) + more)
+        digits = (BOUNDED_DIGITS if math.isfinite(metric.limits[1]) else UNBOUNDED_DIGITS) + more
+        to_a_limit = min(abs(number - limit) for limit in metric.limits)
+        if ROUNDING_DUST < to_a_limit < math.inf:
+            digits = _digits_to_show(to_a_limit, digits)
+        return self.fixed(number, 0 if abs(number) >= LARGE else digits)
 
     def value(self, key: str, estimate: Estimate) -> str:
         return self.metric_value(key, estimate.value, estimate.width)
@@ -226,6 +255,10 @@ class Language:
         key = MetricKey.of(key)
         words = self(f"metric.{key.name}.{form}")
         return words if key.label is None else self("format.metric-of", metric=words, label=key.label)
+
+    def _with_article(self, key: str) -> str:
+        article = self.words.get(f"article.{MetricKey.of(key).name}", self.words["article.usual"])
+        return f"{article} {self.metric_name(key)}"
 
     def listing(self, items: list[str]) -> str:
         if len(items) > MOST_LISTED:
@@ -283,6 +316,8 @@ class Language:
             "whole": lambda share: self.percent(share, 0),
             "level": self.level,
             "metric": self.metric_name,
+            "the": self._with_article,
+            "The": lambda key: capitalised(self._with_article(key)),
             "r": quote,
             "": lambda text: isolated(str(text)),
         }

@@ -45,21 +45,27 @@ class Told:
 
 
 def tell(finding: Finding, t: Language, among: list[Finding] | None = None) -> Told:
-    def part(name: str) -> str:
-        special = f"finding.{finding.id}.{finding.variant}.{name}"
-        return t(special if special in t.words else f"finding.{finding.id}.{name}", **finding.evidence)
+    named = t.naming_outcome(finding.outcomes[0], finding.evidence) if finding.outcomes else t
+
+    def part(*names: str) -> str:
+        """The first of these that has a wording, preferring the variant's."""
+        owners = f"finding.{finding.id}.{finding.variant}", f"finding.{finding.id}"
+        key = next(key for name in names for owner in owners if (key := f"{owner}.{name}") in t.words)
+        return named(key, **finding.evidence)
 
     def of_the_first(text: str) -> str:
         return t("format.of-model", model=finding.outcomes[0], text=text) if finding.outcomes[1:] else text
 
-    has_brief = any(f"finding.{finding.id}.{key}" in t.words for key in ("brief", f"{finding.variant}.brief"))
+    title = part("title")
+    if finding.outcomes:
+        title = t("format.of-outcomes", outcomes=finding.outcomes, text=part("title-of-outcomes", "title"))
     related = [tell(other, t) for other in among or () if _cause_of(other, among or []) is finding]
     return Told(
         finding.id,
         finding.severity,
-        t("format.of-outcomes", outcomes=finding.outcomes, text=part("title")) if finding.outcomes else part("title"),
+        title,
         of_the_first(part("seen")),
-        of_the_first(part("brief") if has_brief else part("seen")),
+        of_the_first(part("brief", "seen")),
         part("why"),
         part("action"),
         related,
