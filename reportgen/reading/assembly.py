@@ -23,6 +23,7 @@ from ..predictions import (
     occurrences,
 )
 from ..stats import Array
+from ..stats.codes import recoded
 from . import groups, scores
 from .answers import settle_strays, speller_for
 from .cells import Cells
@@ -233,7 +234,7 @@ def _refuse_if_empty(cells: Cells, *causes: Note) -> None:
 def _codes(cells: Cells, column: Column, order: list[str], speller: Speller) -> Array:
     places = {key: place for place, key in enumerate(order)}
     lookup = [places.get(speller.key(text), NO_LABEL) for text in cells.spellings[column]]
-    return np.array(lookup, np.min_scalar_type(-len(order) - 1))[cells[column]]
+    return recoded(cells[column], lookup, len(order))
 
 
 def _stakes(roles: Roles, features: dict[str, Feature], truths: Array, positive: str | None, cells: Cells) -> Array:

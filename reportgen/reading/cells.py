@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..notes import Private
 from ..predictions import COMPLETE, Cause, cases_among, marked
 from ..stats import Array
+from ..stats.codes import combined, recoded, tally
 from .limits import LONGEST_LABEL, MOST_CLASSES
 from .numbers import Limits, decimal_mark, nested_numbers, numbers_in
 from .repeats import RepeatWatch
@@ -20,8 +21,8 @@ from .table import Batch, Column, Irregular, Kind, NoRows, Table
 from .text import is_formula_error, is_fraction, text_of
 
 _CODED = (Kind.LABEL, Kind.GROUP, Kind.DATE)
-# Counting widens its codes to eight bytes, so it takes this many rows, or combinations of labels, at a time.
-TALLY_PIECE = 1 << 20
+# Beyond this many combinations of labels, nearly all are empty, and sorting the rows is faster than counting each.
+MOST_TALLIED = 1 << 20
 LIGHTEST_WEIGHT, HEAVIEST_WEIGHT = 1e-12, 1e12
 # Beside the classes, a language model's answers may hold this many different texts.
 MOST_ANSWERS = 100_000
@@ -88,9 +89,8 @@ class Cells:
     def tally(self, column: Column, among: Array | slice = EVERY_ROW) -> dict[str, int]:
         """The rows with each spelling that is still in use."""
         size, codes = len(self.spellings[column]), self[column][among]
-        pieces = (slice(start, start + TALLY_PIECE) for start in range(0, len(codes), TALLY_PIECE))
-        rows = sum((np.bincount(codes[piece], minlength=size) for piece in pieces), np.zeros(size, int))
-        cases = rows if self.count is None else np.bincount(codes, self.count[among], size)
+        rows = tally(codes, size)
+        cases = rows if self.count is None else tally(codes, size, self.count[among])
         totals: Counter[str] = Counter()
         for place in np.flatnonzero(rows):
             totals[self.spellings[column][place]] += int(cases[place])
@@ -226,7 +226,7 @@ class _Collector:
                 batch.fail(int((indices == place).argmax()), column, "formula-error")
             if text.strip() == column.name and not text.isdigit():
                 batch.doubt()  # a repeated header, perhaps
-        return np.array(codes, np.min_scalar_type(-len(words) - 1)).take(indices)
+        return recoded(indices, codes, len(words))
 
     def _check_for_empty_rows(self, batch: Batch, converted: dict[tuple[Column, Any], Any]) -> None:
         """Only the careful reader sees every column, and so can tell an empty row from missing values."""
@@ -246,9 +246,9 @@ class _Collector:
     def _add_to_counts(self, keys: list[tuple[Column, Any]], codes: list[Array]) -> None:
         sizes = [len(self.vocabulary[column]) for column, _ in keys]
         counts = None
-        if math.prod(sizes) < TALLY_PIECE:
-            tally = np.bincount(np.ravel_multi_index(codes, sizes))
-            codes, counts = list(np.unravel_index(np.flatnonzero(tally), sizes)), tally[tally > 0]
+        if math.prod(sizes) < MOST_TALLIED:
+            rows = tally(combined(codes, sizes), math.prod(sizes))
+            codes, counts = list(np.unravel_index(np.flatnonzero(rows), sizes)), rows[rows > 0]
         codes = [np.concatenate([*self.chunks[key], new]) for key, new in zip(keys, codes)]
         counts = np.concatenate(
             [self.count, np.ones(len(codes[0]) - len(self.count), np.int64) if counts is None else counts]

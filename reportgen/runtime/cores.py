@@ -4,8 +4,9 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 # Below this many rows, threads spend longer passing the interpreter around than NumPy spends without it.
 WORTH_THREADS = 50_000
+MOST_THREADS = 4
 
 
 def cores() -> int:
@@ -22,14 +24,21 @@ def cores() -> int:
 
 
 def map_over_rows(work: Callable[[Item], Outcome], items: Sequence[Item], rows: int) -> Iterator[Outcome]:
-    """`map`, for work that NumPy does on long columns. Only a few results exist at a time, since each may be large."""
-    threads = min(cores(), 4, len(items))
-    if rows < WORTH_THREADS or threads < 2:
-        yield from map(work, items)
-        return
+    """`map`, for work that NumPy does on long columns."""
+    return map(work, items) if rows < WORTH_THREADS or len(items) < 2 else map_on_threads(work, items)
+
+
+def map_on_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    """In order. Only a few items and results exist at a time, since each may be large."""
+    threads = min(cores(), MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
-        for start in range(0, len(items), threads):
-            yield from pool.map(work, items[start : start + threads])
+        under_way: deque[Future[Outcome]] = deque()
+        for item in items:
+            under_way.append(pool.submit(work, item))
+            if len(under_way) > threads:
+                yield under_way.popleft().result()
+        while under_way:
+            yield under_way.popleft().result()
 
 
 @contextmanager

@@ -4,28 +4,25 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from ...config.choices import DecimalMark
-from ...config.numerals import is_plain
 from ...config.settings import ReadSettings
 from ...errors import InputError
+from ...runtime.cores import map_on_threads
 from .. import layouts
 from ..limits import LONGEST_LINE
 from ..table import Batch, Column, Irregular, Kind
 from ..text import is_number, slug
+from .blocks import BlockParser, lines_in
 from .endings import ends_in_mid_line, with_last_label_checked
-from .grid import GridTable, Row, filled
+from .grid import HELD_ROWS, GridTable, Row, filled
 from .quotes import StrayQuotes, spans_lines
 from .streams import lines_of, open_bytes, open_text
 
-BLOCK_BYTES = 1 << 24
+# Small enough to stay in the cache while a core parses it.
+BLOCK_BYTES = 1 << 21
 # The lines from which the separator is judged, and the bytes in which a last line or a spaced quote is looked for.
 SNIFFED_LINES, SNIFFED_BYTES = 100, 100_000
 # Spaces separate only if they cut this many times more lines evenly than any other separator.
@@ -139,40 +136,31 @@ class DelimitedTable(GridTable):
             last = number
             yield number, cells
 
-    def _hides_rows(self, block: bytes, rows: int, reading: Any, parsing: Any) -> bool:
-        """Only a block with fewer rows than lines needs a second look."""
-        lines = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) + (not block.endswith(b"\n"))
-        if lines == rows:
-            return False
-        as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(reading.column_names, pa.string()))
-        return self._strays.in_table(pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, as_text))
-
     def _quick_batches(self, wanted: dict[Column, Kind]) -> Iterator[Batch]:
-        types = {str(column.index): _arrow_type(column, kind) for column, kind in wanted.items()}
-        reading = pyarrow.csv.ReadOptions(
-            column_names=[str(column.index) for column in self.columns], block_size=BLOCK_BYTES // 8
+        parser = BlockParser(wanted, self.separator, self._strays)
+        blocks = (
+            block if following else self._without_footer(block)
+            for block, following in pairwise(chain(self._blocks(), [b""]))
         )
-        converting = pyarrow.csv.ConvertOptions(
-            column_types=types, include_columns=list(types), null_values=self.missing.markers
-        )
-        block = b""
-        for block in self._blocks():
-            parsing = pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=b'"' in block)
-            try:
-                table = pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, converting)
-                if parsing.newlines_in_values and self._hides_rows(block, len(table), reading, parsing):
-                    raise Irregular
-            except pa.ArrowInvalid:
-                raise Irregular from None
-            for batch in table.to_batches():
-                yield Batch(dict(zip(wanted, batch.columns)))
+        for batches in map_on_threads(parser.parse, blocks):
+            yield from batches
+
+    def _without_footer(self, block: bytes) -> bytes:
+        """The last block, less the empty rows, totals and remarks that end it."""
         last_line = block[-SNIFFED_BYTES:].decode(errors="replace").rstrip().rpartition("\n")[2]
         ends_a_cell = last_line.count('"') % 2
-        if not ends_a_cell and any(
-            self.is_footer(cells, self.sampled) or not filled(cells)
-            for _, cells in parse([last_line.replace("\r", "")], self.separator)
-        ):
+        last_rows = () if ends_a_cell else parse([last_line.replace("\r", "")], self.separator)
+        if not any(self.is_footer(cells, self.sampled) or not filled(cells) for _, cells in last_rows):
+            return block
+        lines = block.splitlines(keepends=True)
+        tail = [line.decode(errors="replace") for line in lines[-HELD_ROWS:]]
+        if any(line.count('"') % 2 or "\ufffd" in line for line in tail):
             raise Irregular
+        above = self.header.ends + sum(map(lines_in, self._blocks())) - len(tail)
+        kept = list(self._body((above + number, cells) for number, cells in parse(tail, self.separator)))
+        if len(kept) < 2:
+            raise Irregular  # the footer may begin further up
+        return b"".join(lines[: len(lines) - len(tail) + kept[-1][0] - above])
 
     def _blocks(self) -> Iterator[bytes]:
         """UTF-8 that ends where a row does."""
@@ -209,9 +197,3 @@ def _until_closed(quotes: int, lines: Iterator[bytes]) -> Iterator[bytes]:
         quotes += line.count(b'"')
         yield line
     raise Irregular
-
-
-def _arrow_type(column: Column, kind: Kind) -> pa.DataType:
-    if kind is Kind.NUMBER and all(map(is_plain, column.sample)):
-        return pa.float64()
-    return pa.dictionary(pa.int32(), pa.string()) if kind in (Kind.LABEL, Kind.GROUP) else pa.string()

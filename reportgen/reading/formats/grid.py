@@ -1,6 +1,6 @@
 """Rows of cells as people lay them out: a title above the header, empty rows, a totals row at the end."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -75,16 +75,16 @@ class GridTable(Table):
         return "remark-row" if len(texts) == 1 < len(self.columns) and is_sentence else None
 
     def batches(self, wanted: dict[Column, Kind], careful: bool) -> Iterator[Batch]:
-        rows = self._body()
+        rows = self._body(self._rows())
         while chunk := list(islice(rows, min(BATCH_ROWS, BATCH_CELLS // len(self.columns)))):
             arrays = {column: array_of([cells[column.index] for _, cells in chunk]) for column in wanted}
             yield Batch(arrays, [number for number, _ in chunk], self._unit)
 
-    def _body(self) -> Iterator[Row]:
+    def _body(self, rows: Iterable[Row]) -> Iterator[Row]:
         """The last few rows are held back until it is known whether they end the table."""
         held: list[Row] = []
         names = self.header.names
-        for row in self._rows():
+        for row in rows:
             number, cells = row
             if number <= self.header.ends or not cells:
                 continue
