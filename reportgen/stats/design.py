@@ -14,6 +14,9 @@ from . import Array
 from .counts import ratio
 from .estimate import Precision
 
+# Which of a table's four cells belong to the same true class.
+SAME_TRUTH = np.kron(np.eye(2), np.ones((2, 2)))
+
 
 @dataclass(frozen=True)
 class Design:
@@ -87,10 +90,9 @@ class CellSpread:
 
     def effect(self, cells: Array, gradient: Array, used: Array) -> float:
         """An imagined case in each cell keeps the ratio defined when a cell is empty. `used` marks those that count."""
-        same_truth = np.kron(np.eye(2), np.ones((2, 2)))
-        class_mass = same_truth @ cells
-        weight = np.nan_to_num(ratio(same_truth @ self.squares, class_mass), nan=self.squares.sum() / cells.sum())
-        class_squares = same_truth @ (self.covariance * same_truth).sum(axis=1)
+        class_mass = SAME_TRUTH @ cells
+        weight = np.nan_to_num(ratio(SAME_TRUTH @ self.squares, class_mass), nan=self.squares.sum() / cells.sum())
+        class_squares = SAME_TRUTH @ (self.covariance * SAME_TRUTH).sum(axis=1)
         worst = np.where(class_mass > 0, ratio(class_squares, class_mass), weight)
         imagined = weight * gradient**2
         variance = max(gradient @ self.covariance @ gradient, self.squares @ gradient**2) + worst @ imagined
@@ -102,3 +104,8 @@ class CellSpread:
         # Subjects of uneven size are worth fewer than their number.
         subjects = np.nan_to_num(ratio((cells @ used) ** 2, used @ self.covariance @ used))
         return effect * self.design.allowance(float(subjects))
+
+    def joint_effect(self, gradient: Array) -> float:
+        """What the variance gains where a subject's positives and negatives move a metric the same way."""
+        apart = float(gradient @ (self.covariance * SAME_TRUTH) @ gradient)
+        return max(float(gradient @ self.covariance @ gradient) / apart, 1.0) if apart > 0 else 1.0

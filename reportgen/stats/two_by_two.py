@@ -33,7 +33,8 @@ class TwoByTwo:
 
     def estimate(self, metric: ClassMetric) -> list[Estimate]:
         effects = self._design_effects(metric)
-        lows, highs, methods = self._bounds(metric, Counts(*self.counts.cells / effects))
+        divisors = self._class_effects(metric) if self.spreads and metric.limits == metrics.RATIO else effects
+        lows, highs, methods = self._bounds(metric, Counts(*self.counts.cells / divisors))
         fractions = np.transpose(metric.fraction(self.counts)).tolist() if metric.fraction else None
         estimates = []
         for index, value in enumerate(metric.formula(self.counts).tolist()):
@@ -78,6 +79,13 @@ class TwoByTwo:
     @cached_property
     def _plain_draws(self) -> tuple[Counts, Array]:
         return _dirichlet(self.counts)
+
+    def _class_effects(self, metric: ClassMetric) -> Array:
+        """For each cell, its true class's effect. A ratio compares the classes, which may be sampled differently."""
+        slopes = gradient(metric, self.counts.cells).T
+        together = [spread.joint_effect(slope) for spread, slope in zip(self.spreads, slopes)]
+        apart = [self._design_effects(rate) for rate in (metrics.sensitivity, metrics.specificity)]
+        return np.repeat(apart, 2, axis=0) * together
 
     def _design_effects(self, metric: ClassMetric) -> Array:
         if not self.spreads:
