@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from .analysis.changes import Change
-from .analysis.points import FOLLOWED, Baseline, Point
+from .analysis.evaluation import FOLLOWED
+from .analysis.points import Baseline, Point
 from .analysis.trend import Trend
 from .analysis.usual import CutMove, Departure
 from .config.choices import Direction, Step

@@ -200,3 +200,8 @@ def test_a_built_wheel_runs_outside_the_checkout():
     assert "installed" in result.stdout.partition("\n")[0] and "Matriz de confusión" in result.stdout, result.stderr
     shipped = {path.name for path in Path("installed/reportgen/templates").rglob("*.*")}
     assert shipped >= {path.name for path in (ROOT / "templates").rglob("*.*") if path.suffix != ".pyc"}
+
+
+def test_option_bytes_that_are_not_text_are_replaced():
+    data = reportgen.report(binary(), title="a\udcffb").data
+    assert data["provenance"]["settings"]["title"] == "a?b"

@@ -16,10 +16,11 @@ from ..stats.pooling import Pooled
 from ..stats.symmetry import Lean
 from .decision import Decision
 from .evaluation import Evaluation
-from .evaluator import Evaluator, evaluate
+from .evaluator import evaluate
 from .masking import rows_by_group
 from .participants import Participants, participants_of
 from .parts import Parts
+from .sample import Sample
 
 
 @dataclass(frozen=True)
@@ -58,20 +59,20 @@ class Clinical:
     lean: Lean | None = None
 
 
-def clinical_parts(decision: Decision, evaluator: Evaluator, parts: Parts, settings: AnalysisSettings) -> Clinical:
+def clinical_parts(decision: Decision, sample: Sample, parts: Parts, settings: AnalysisSettings) -> Clinical:
     rows = decision.headline
     return Clinical(
-        reader_study=_reader_study(decision, evaluator, settings),
+        reader_study=_reader_study(decision, sample, settings),
         centre=rows.centre,
-        pooled=_pooled(decision, evaluator, parts, rows.centre) if rows.centre and rows.positive else {},
+        pooled=_pooled(decision, sample, parts, rows.centre) if rows.centre and rows.positive else {},
         zones=_zones(rows, settings) if settings.zones else [],
         participants=participants_of(rows, list(rows.described), settings.min_group) if rows.described else None,
-        lean=_lean(evaluator) if decision.task.can_lean else None,
+        lean=_lean(sample) if decision.task.can_lean else None,
     )
 
 
-def _reader_study(decision: Decision, evaluator: Evaluator, settings: AnalysisSettings) -> ReaderStudy | None:
-    rows, panel = decision.headline, evaluator.panel
+def _reader_study(decision: Decision, sample: Sample, settings: AnalysisSettings) -> ReaderStudy | None:
+    rows, panel = decision.headline, sample.panel
     if rows.reader is None or not (members := dict(rows.reader.members())):
         return None
     cases = len(np.unique(rows.reader.cases))
@@ -87,7 +88,7 @@ def _reader_study(decision: Decision, evaluator: Evaluator, settings: AnalysisSe
             evaluations[name] = evaluate(
                 replace(own, subject=None) if is_one_each else own, settings, decision.cut.threshold
             )
-    if panel and rows.scores is not None and evaluator.evaluation.value("auc") is not None:
+    if panel and rows.scores is not None and sample.evaluation.value("auc") is not None:
         scores = rows.scores[panel.places]
         curves = {name: mean_roc(own[None], panel.is_positive) for name, own in zip(members, scores)}
         curves[None] = mean_roc(scores, panel.is_positive)
@@ -95,13 +96,13 @@ def _reader_study(decision: Decision, evaluator: Evaluator, settings: AnalysisSe
     return ReaderStudy(panel is not None, len(members), cases, min(read), max(read), evaluations, curves)
 
 
-def _pooled(decision: Decision, evaluator: Evaluator, parts: Parts, column: str) -> dict[str, Pooled]:
+def _pooled(decision: Decision, sample: Sample, parts: Parts, column: str) -> dict[str, Pooled]:
     centres = {
         name: own for name, own in parts.subgroups[column].items() if not isinstance(name, Unnamed) and own.rows.used
     }
     if len(centres) < pooling.FEWEST_CENTRES:
         return {}
-    precision, known = evaluator.precision, evaluator.evaluation.metrics
+    precision, known = sample.precision, sample.evaluation.metrics
 
     def each(key: str) -> list[Estimate]:
         return [own.metrics[key] for own in centres.values()]
@@ -151,10 +152,10 @@ def _zones(rows: Predictions, settings: AnalysisSettings) -> list[Zone]:
     return zones
 
 
-def _lean(evaluator: Evaluator) -> Lean:
+def _lean(sample: Sample) -> Lean:
     """In independent cases. A subject whose rows all err one way counts for less than as many subjects."""
-    rows, effect = evaluator.rows, 1.0
-    if evaluator.design:
-        direction = np.sign(rows.labels - rows.truth.astype(int)) / evaluator.matrix.sum()
-        effect = evaluator.design.effect(direction - np.average(direction, weights=rows.mass))
-    return Lean.of(evaluator.matrix / max(effect, 1e-9))
+    rows, effect = sample.rows, 1.0
+    if sample.design:
+        direction = np.sign(rows.labels - rows.truth.astype(int)) / sample.matrix.totals[0]
+        effect = sample.design.effect(direction - np.average(direction, weights=rows.mass))
+    return Lean.of(sample.matrix.whole[0] / max(effect, 1e-9))

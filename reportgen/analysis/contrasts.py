@@ -13,19 +13,17 @@ import numpy as np
 
 from ..predictions import Predictions
 from ..stats import Array, averages, discrimination, intervals, losses, significance
-from ..stats.counts import Counts, cell_of, cross_tabulate
+from ..stats.counts import cell_of
 from ..stats.design import Design
 from ..stats.estimate import Estimate, Precision
 from ..stats.metrics import METRICS, SHARE, SIGNED, ClassMetric, TableMetric, net_benefit
-from ..stats.multiclass_auc import ClassAreas
-from ..stats.multilabel import OutcomeAverage
 from ..stats.multireader import difference_over_readers
 from ..stats.ranking import rungs_of
 from ..stats.relative import paired_ratio, unpaired_ratio
 from ..stats.two_by_two import gradient
 from .evaluation import Evaluation
-from .evaluator import OutcomesEvaluator, design_of
 from .panel import Panel
+from .sample import Sample
 
 # The proportions whose cases the truth alone decides: the true class that each counts, if one, and its successes.
 _PAIRED_PROPORTIONS: dict[str, tuple[int | None, Callable[[Predictions], Array]]] = {
@@ -97,12 +95,12 @@ class Rival:
     _influences: dict[str, Array] = field(default_factory=dict)
 
     @cached_property
-    def design(self) -> Design:
-        return design_of(self.rows, self.precision)
+    def sample(self) -> Sample:
+        return Sample(self.rows, self.evaluation.task, self.precision)
 
-    @cached_property
-    def panel(self) -> Panel | None:
-        return Panel.of(self.rows)
+    @property
+    def design(self) -> Design:
+        return self.sample.full_design
 
     def influence(self, key: str) -> Array:
         if key not in self._influences:
@@ -112,19 +110,19 @@ class Rival:
     def _influence(self, key: str) -> Array:
         rows, metric, mass = self.rows, METRICS[key], self.design.mass
         if rows.outcomes:
-            return self._averages[key].influence
+            return self.sample.outcome_averages[key].influence
         if key == "net_benefit" and self.threshold:
             metric = net_benefit(self.threshold)
         if isinstance(metric, ClassMetric):
-            cells = Counts.per_class(self._matrix).cells[:, :1]
+            cells = self.sample.matrix.counts.cells[:, 0, :1]
             return gradient(metric, cells)[:, 0][cell_of(rows.truth == 0, rows.labels == 0)]
         if isinstance(metric, TableMetric):
-            return averages.influence_by_cell(metric, self._matrix, rows.cases)[rows.truth, rows.labels]
+            return averages.influence_on(metric, self.sample.matrix, rows.cases)(rows.truth, rows.labels)
         if key in _PAIRED_PROPORTIONS:
             return (_PAIRED_PROPORTIONS[key][1](rows) - self.evaluation.metrics[key].value) / mass.sum()
         assert rows.scores is not None
         if key == "macro_auc":
-            return ClassAreas(rows.truth, rows.scores, self.design).macro
+            return self.sample.class_areas.macro
         if key == "brier":
             return (losses.row_penalties(key, rows.truth, rows.scores) - self.evaluation.value(key)) / mass.sum()
         if key == "auc":
@@ -132,17 +130,9 @@ class Rival:
         return discrimination.precision_influence(self._rungs, rows.truth == 0, mass)
 
     @cached_property
-    def _averages(self) -> dict[str, OutcomeAverage]:
-        return OutcomesEvaluator(self.rows, self.evaluation.task, self.precision).averages
-
-    @cached_property
     def _rungs(self) -> Array:
         assert self.rows.scores is not None
         return rungs_of(self.rows.scores.reshape(len(self.rows.truth), -1)[:, 0], self.rows.truth == 0)
-
-    @cached_property
-    def _matrix(self) -> Array:
-        return cross_tabulate(self.rows.truth, self.rows.labels, len(self.rows.classes), self.rows.mass)
 
 
 def contrasts(pairs: list[tuple[Rival, Rival]], paired: bool, confidence: float) -> list[Contrast]:
@@ -169,8 +159,8 @@ def difference(key: str, first: Rival, second: Rival, paired: bool, confidence: 
     # At different thresholds, net benefit weighs a false alarm differently.
     if key == "net_benefit" and first.threshold != second.threshold:
         return None
-    if paired and first.panel:
-        return _over_readers(key, first.panel, second.rows, Precision(confidence))
+    if paired and first.sample.panel:
+        return _over_readers(key, first.sample.panel, second.rows, Precision(confidence))
     value, z = after - before, Precision(confidence).z
     if paired and key in _PAIRED_PROPORTIONS and first.rows.independent and second.rows.independent:
         return _tango(key, value, first.rows, second.rows, z)

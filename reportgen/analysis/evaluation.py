@@ -2,13 +2,38 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 
 from ..predictions import Cause
 from ..stats.estimate import Estimate
-from .tasks import Task
+from .tasks import Agreement, Binary, Multiclass, Outcomes, Task
 
 Estimates = dict[str, Estimate]
+# Up to this many classes, every evaluation has every class and every cell. Beyond it, nearly all would be empty.
+FEW_CLASSES = 30
+POPULATION = ("prevalence", "positive_rate")
+FOLLOWED = {*Binary.tracked, *Multiclass.tracked, *Agreement.tracked, *Outcomes.tracked, *POPULATION}
+
+
+class Detail(Enum):
+    """How much to evaluate. Of many classes, a `GROUP` or a `PERIOD` has only those that it holds.
+
+    A group's many classes have no intervals of their own, and a period has only the metrics that a trend follows.
+    """
+
+    WHOLE = auto()
+    GROUP = auto()
+    PERIOD = auto()
+
+    def has(self, key: str) -> bool:
+        return self is not Detail.PERIOD or key in FOLLOWED
+
+    def has_every_class(self, task: Task) -> bool:
+        return self is Detail.WHOLE or len(task.classes) <= FEW_CLASSES
+
+    def has_class_intervals(self, task: Task) -> bool:
+        return self is Detail.PERIOD or self.has_every_class(task)
 
 
 @dataclass(frozen=True)
@@ -38,7 +63,7 @@ class Evaluation:
     outcomes: dict[str, "Evaluation"] = field(default_factory=dict)
 
     def cell(self, truth: str, predicted: str) -> float:
-        return self.matrix[truth].get(predicted, 0)
+        return self.matrix.get(truth, {}).get(predicted, 0)
 
     def value(self, key: str) -> float | None:
         return self.metrics[key].value if key in self.metrics else None

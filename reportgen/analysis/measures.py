@@ -11,9 +11,10 @@ from ..stats import Array
 from ..stats.estimate import Estimate, undefined
 from .contrasts import Rival, difference
 from .decision import Decision
-from .evaluation import Evaluation
-from .evaluator import evaluate, precision_of
+from .evaluation import Detail, Evaluation
+from .evaluator import evaluate
 from .model import Analysis
+from .sample import precision_of
 from .worst_case import against_the_rest, answered_best, answered_worst
 
 CASES = "cases"
@@ -49,6 +50,7 @@ class ModelMeasures:
     analysis: Analysis
     settings: AnalysisSettings
     _worst: dict[tuple[Scope, int | None, bool], Evaluation] = field(default_factory=dict)
+    _latest: dict[Scope, Evaluation] = field(default_factory=dict)
 
     def answered(self, metric: str, scope: Scope) -> Estimate:
         return _estimate(self.evaluation(scope), metric, scope.label)
@@ -66,8 +68,17 @@ class ModelMeasures:
     def evaluation(self, scope: Scope) -> Evaluation:
         if scope.column is None or scope.group is None:
             return self.analysis.evaluation
+        if scope.label is not None and not Detail.GROUP.has_class_intervals(self.analysis.task):
+            return self._in_full(scope._replace(label=None))
         groups = self.analysis.subgroups if scope.as_shown else self.analysis.subgroups_apart
         return groups[scope.column][scope.group]
+
+    def _in_full(self, scope: Scope) -> Evaluation:
+        """Gates go through the groups in turn, so only the latest is kept."""
+        if scope not in self._latest:
+            rows = self.decision.asked.take(self.members(scope))
+            self._latest = {scope: evaluate(rows, self.settings, self.decision.cut.threshold)}
+        return self._latest[scope]
 
     def members(self, scope: Scope) -> Array:
         masked = self.analysis.masks.get(scope.column or "")

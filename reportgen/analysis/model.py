@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..config.choices import Scale
 from ..config.settings import AnalysisSettings
 from ..errors import InputError
 from ..predictions import Predictions
@@ -12,10 +13,10 @@ from ..stats import intervals, losses, metrics, thresholds
 from ..stats.counts import Counts
 from .clinical import Clinical, clinical_parts
 from .decision import Cut, CutSource, Decision, as_answered, merit_of
-from .evaluation import Evaluation
-from .evaluator import Evaluator, OutcomesEvaluator, evaluate, evaluator_of, precision_of
+from .evaluation import Detail, Evaluation
+from .evaluator import all_evaluated, evaluate, evaluated, over_outcomes
 from .parts import Parts, evaluate_parts
-from .points import light_evaluator
+from .sample import Sample
 from .stakes import Stakes, stakes_of
 from .sweeps import Sweeps, class_effects, sketch_of, sweep
 from .tasks import Task
@@ -89,20 +90,28 @@ class Analysis(Sweeps, Parts, Clinical, Stakes):
 
 
 def analyse(decision: Decision, settings: AnalysisSettings, *, for_dossier: bool = False) -> Analysis:
-    rows, cut = decision.headline, decision.cut
     if settings.prevalence and decision.task.positive is None:
         raise InputError("prevalence-needs-two-classes")
     if decision.outcomes:
         return _of_outcomes(decision, settings)
+    return _of_sample(decision, evaluated(_sample_of(decision, settings)), settings, for_dossier=for_dossier)
+
+
+def _sample_of(decision: Decision, settings: AnalysisSettings) -> Sample:
+    return Sample.of(decision.headline, settings, decision.cut.threshold, decision.rankings)
+
+
+def _of_sample(
+    decision: Decision, sample: Sample, settings: AnalysisSettings, *, for_dossier: bool = False
+) -> Analysis:
     if decision.asked.awaits_truth:
-        return _early(decision, settings)
-    evaluator = evaluator_of(rows, settings, cut.threshold, decision.rankings)
-    evaluation = evaluator.evaluation
+        return _early(decision, sample.evaluation, settings)
+    rows, cut, evaluation = decision.headline, decision.cut, sample.evaluation
     if cut.source is CutSource.TUNED:
         assert cut.rule
         effects = class_effects(evaluation.metrics)
-        cut = replace(cut, optimism=thresholds.optimism(evaluator.ranking(), merit_of(cut.rule), effects))
-    majority = int(evaluator.matrix.sum(axis=1).argmax())
+        cut = replace(cut, optimism=thresholds.optimism(sample.ranking(), merit_of(cut.rule), effects))
+    majority = int(sample.matrix.counts.positives.argmax())
     width = settings.interval_width or (DOSSIER_WIDTH if for_dossier else None)
     parts, unweighted = evaluate_parts(decision, settings, evaluation), None
     if rows.weight is not None:
@@ -113,37 +122,37 @@ def analyse(decision: Decision, settings: AnalysisSettings, *, for_dossier: bool
         confidence=settings.confidence,
         stated_prevalence=settings.prevalence,
         majority=rows.classes[majority],
-        baseline=_baseline(evaluator, majority),
+        baseline=_baseline(sample, majority),
         unweighted=unweighted,
-        subjects=evaluator.design.subjects or None if evaluator.design else None,
-        sample_size=cases_needed(evaluation, width, evaluator.precision.z) if width else [],
-        certainties=_certainties(rows) if evaluator.has_risks else None,
-        **vars(sweep(evaluator, threshold_in_question=bool(settings.rule or cut.rule or for_dossier))),
+        subjects=sample.design.subjects or None if sample.design else None,
+        sample_size=cases_needed(evaluation, width, sample.precision.z) if width else [],
+        certainties=_certainties(rows) if sample.has_risks else None,
+        **vars(sweep(sample, threshold_in_question=bool(settings.rule or cut.rule or for_dossier))),
         **vars(parts),
-        **vars(stakes_of(evaluator, parts, settings)),
-        **vars(clinical_parts(decision, evaluator, parts, settings)),
+        **vars(stakes_of(sample, parts, settings)),
+        **vars(clinical_parts(decision, sample, parts, settings)),
     )
 
 
 def _of_outcomes(decision: Decision, settings: AnalysisSettings) -> Analysis:
     if settings.prevalence or settings.zones:
         raise InputError("needs-one-outcome")
-    each = {name: analyse(own, settings) for name, own in decision.outcomes.items()}
-    known = {name: own.evaluation for name, own in each.items()}
-    evaluator = OutcomesEvaluator(decision.headline, decision.task, precision_of(settings), known=known)
-    evaluation = evaluator.evaluation
+    samples = all_evaluated((_sample_of(own, settings) for own in decision.outcomes.values()), Detail.WHOLE)
+    each = {name: _of_sample(own, sample, settings) for (name, own), sample in zip(decision.outcomes.items(), samples)}
+    sample = _sample_of(decision, settings)
+    evaluation = sample.evaluation = over_outcomes(sample, {name: own.evaluation for name, own in each.items()})
     parts = evaluate_parts(decision, settings, evaluation)
     return Analysis(
         cut=decision.cut,
         evaluation=evaluation,
         confidence=settings.confidence,
         majority=max(evaluation.cases, key=evaluation.cases.__getitem__),
-        subjects=evaluator.full_design.subjects or None,
+        subjects=sample.full_design.subjects or None,
         unweighted=None if decision.headline.weight is None else evaluate(_unweighted(decision.headline), settings),
         outcomes=each,
         **vars(parts),
-        **vars(stakes_of(evaluator, parts, settings)),
-        **vars(clinical_parts(decision, evaluator, parts, settings)),
+        **vars(stakes_of(sample, parts, settings)),
+        **vars(clinical_parts(decision, sample, parts, settings)),
     )
 
 
@@ -152,9 +161,9 @@ def _unweighted(rows: Predictions) -> Predictions:
     return replace(rows, weight=None, subject=None, scores=None, outcomes=outcomes)
 
 
-def _early(decision: Decision, settings: AnalysisSettings) -> Analysis:
+def _early(decision: Decision, blank: Evaluation, settings: AnalysisSettings) -> Analysis:
     """With no truth yet, only what the answers themselves show."""
-    blank, answers = evaluate(decision.asked, settings), light_evaluator(as_answered(decision.asked), settings)
+    answers = evaluated(Sample.of(replace(as_answered(decision.asked), scale=Scale.MARKER), settings))
     rate = "positive_rate"
     overall = {key: own for key, own in (blank.metrics | answers.evaluation.metrics).items() if key == rate}
     evaluation = replace(
@@ -196,10 +205,10 @@ def _certainties(rows: Predictions) -> Certainties | None:
     return Certainties(rows.cases_in(certain), rows.cases_in(certain & (losses.of_true_class(rows.truth, scores) == 0)))
 
 
-def _baseline(evaluator: Evaluator, majority: int) -> dict[str, float | None]:
-    matrix = np.zeros_like(evaluator.matrix)
-    matrix[:, majority] = evaluator.matrix.sum(axis=1)
-    counts, share = Counts.per_class(matrix), matrix[:, majority] / matrix.sum()
+def _baseline(sample: Sample, majority: int) -> dict[str, float | None]:
+    matrix = replace(sample.matrix, predicted=np.full_like(sample.matrix.truth, majority))
+    counts = Counts(*matrix.counts.cells[:, 0])
+    share = counts.positives / matrix.totals
     values = {metric.key: metric.formula(counts)[0] for metric in (*metrics.CLASS_METRICS, *metrics.AGREEMENT_METRICS)}
     values |= {
         metric.key: metric.formula(counts, metrics.sum_of_classes)
@@ -208,5 +217,5 @@ def _baseline(evaluator: Evaluator, majority: int) -> dict[str, float | None]:
     values |= dict.fromkeys(("accuracy", "opa"), share[majority])
     values |= dict.fromkeys(("auc", "macro_auc", "hand_till_auc"), 0.5)
     values |= {"average_precision": share[0], "weighted_kappa": 0.0}
-    shown = evaluator.evaluation.metrics
+    shown = sample.evaluation.metrics
     return {key: float(value) if math.isfinite(value) else None for key, value in values.items() if key in shown}

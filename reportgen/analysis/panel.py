@@ -79,9 +79,7 @@ class Panel:
             return pooled
         if (readings := self.readings(key)) is None:
             # With several classes the pooled figure still describes the readings, but has no honest interval.
-            return (
-                undefined(NOT_OVER_READERS) if self.rows.positive else replace(pooled, low=None, high=None, method=None)
-            )
+            return undefined(NOT_OVER_READERS) if self.rows.positive else pooled.without_interval
         mean = mean_over_readers(readings, precision, METRICS[key].limits)
         if mean.value is None or not pooled.denominator:
             return mean

@@ -8,9 +8,10 @@ from ..config.settings import AnalysisSettings
 from ..predictions import COMPLETE, Cause, Grouping, Predictions, Stage, Unnamed
 from ..stats import significance
 from .decision import Decision, stages_of
-from .evaluation import Estimates, Evaluation
-from .evaluator import evaluate
+from .evaluation import Detail, Estimates, Evaluation
+from .evaluator import all_evaluated, evaluate
 from .masking import Masked, mask, rows_by_group
+from .sample import Sample
 
 FOLD = "fold"
 Groups = dict[str, Evaluation]
@@ -65,11 +66,9 @@ def evaluate_parts(decision: Decision, settings: AnalysisSettings, headline: Eva
 
     def each(source: Predictions, grouping: Grouping, only: list[str] | None = None) -> Groups:
         groups = {} if only == [] else rows_by_group(source, grouping)
-        return {
-            name: evaluate(group, settings, decision.cut.threshold)
-            for name, group in groups.items()
-            if only is None or name in only
-        }
+        names = [name for name in groups if only is None or name in only]
+        samples = (Sample.of(groups[name], settings, decision.cut.threshold) for name in names)
+        return {name: own.evaluation for name, own in zip(names, all_evaluated(samples, Detail.GROUP))}
 
     folded = _folded(decision)
     folds = {FOLD: folded.fold} if folded.fold and FOLD not in rows.groups else {}

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 
-from ..config.choices import Scale
 from ..config.days import Span
 from ..config.settings import AnalysisSettings
 from ..predictions import NOT_HELD_OUT, UNLABELLED, Cause, Predictions
@@ -12,16 +11,14 @@ from ..stats.curves import Sketch
 from ..stats.estimate import Estimate
 from ..stats.metrics import MetricKey
 from .decision import Cut, as_answered
-from .evaluation import Evaluation
-from .evaluator import Evaluator, evaluator_of
+from .evaluation import FEW_CLASSES, POPULATION, Detail, Evaluation
+from .evaluator import evaluated
+from .sample import Sample
 from .sweeps import sketch_of
-from .tasks import Agreement, Binary, Multiclass, Outcomes
 
-POPULATION = ("prevalence", "positive_rate")
 COMPLETENESS = ("answered", "labelled")
-FOLLOWED = {*Binary.tracked, *Multiclass.tracked, *Agreement.tracked, *Outcomes.tracked, *POPULATION}
-# Up to this many classes have their shares followed over time, and up to this many their recall.
-FEW_CLASSES, MOST_CLASSES = 30, 1000
+# Up to this many classes have their recall followed over time. Only a few have their shares followed too.
+MOST_CLASSES = 1000
 
 
 class Alarm(StrEnum):
@@ -64,7 +61,7 @@ class Point:
         """The scores and the positive rate need no truth, so they are those of the unlabelled rows too."""
         if rows.outcomes or not rows.lacking(*UNLABELLED).any():
             return self
-        answers = light_evaluator(as_answered(rows), settings)
+        answers = evaluated(Sample.of(as_answered(rows), settings), Detail.PERIOD)
         rates = {key: own for key, own in _followed(answers.evaluation).items() if key.name == "positive_rate"}
         return replace(self, metrics=self.metrics | rates, sketch=sketch_of(answers))
 
@@ -97,11 +94,6 @@ class Baseline:
     point: Point
     classes: tuple[str, ...]
     is_dossier: bool
-
-
-def light_evaluator(rows: Predictions, settings: AnalysisSettings) -> Evaluator:
-    """A trend needs no calibration."""
-    return evaluator_of(replace(rows, scale=Scale.MARKER), settings)
 
 
 def _followed(evaluation: Evaluation) -> dict[MetricKey, Estimate]:

@@ -10,8 +10,9 @@ from ..predictions import NO_LABEL, Feature, Grouping, Predictions, Unnamed
 from ..stats import Array
 from ..stats.segment_search import MISSING, CodedColumn, round_bins, weak_segments
 from .evaluation import Evaluation
-from .evaluator import Evaluator, evaluate
+from .evaluator import evaluate
 from .masking import mask
+from .sample import Sample
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,13 @@ class _Searched:
         return (f"{low}–<{high}",)
 
 
-def segments_of(evaluator: Evaluator, settings: AnalysisSettings) -> list[Segment]:
-    rows, task = evaluator.rows, evaluator.task
+def segments_of(sample: Sample, settings: AnalysisSettings) -> list[Segment]:
+    rows, task = sample.rows, sample.task
     searched = [_searched(rows, rows.features[name], settings.min_group) for name in rows.explored]
     columns, errors = [each.column for each in searched], _errors(rows)
     targets = [rows.truth == 0, rows.truth == 1] if task.positive is not None else [np.ones(len(errors), bool)]
-    mass, found = evaluator.full_design.mass, []
-    for segment in weak_segments(columns, errors, targets, evaluator.full_design, settings.min_group):
+    mass, found = sample.full_design.mass, []
+    for segment in weak_segments(columns, errors, targets, sample.full_design, settings.min_group):
         inside = segment.rows(columns)
         found.append(
             Segment(
@@ -61,7 +62,7 @@ def segments_of(evaluator: Evaluator, settings: AnalysisSettings) -> list[Segmen
                 1 - segment.error_rate_elsewhere,
                 float(mass @ (errors & inside) / (mass @ errors)),
                 segment.p,
-                evaluate(rows.take(inside), settings, evaluator.threshold),
+                evaluate(rows.take(inside), settings, sample.threshold),
             )
         )
     return found

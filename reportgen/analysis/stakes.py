@@ -10,9 +10,10 @@ from ..stats import selection
 from ..stats.disparity import disparity
 from ..stats.estimate import Estimate
 from ..stats.selection import Gain
-from .evaluator import BinaryEvaluator, Evaluator
 from .parts import Parts
+from .sample import Sample
 from .segments import Segment, segments_of
+from .tasks import Binary
 
 FAIRNESS = ("positive_rate", "sensitivity", "fpr", "ppv")
 
@@ -51,34 +52,34 @@ class Stakes:
     bill: Bill | None = None
 
 
-def stakes_of(evaluator: Evaluator, parts: Parts, settings: AnalysisSettings) -> Stakes:
-    rows, rule = evaluator.rows, settings.rule
-    is_binary = isinstance(evaluator, BinaryEvaluator) and evaluator.task.has_reference
+def stakes_of(sample: Sample, parts: Parts, settings: AnalysisSettings) -> Stakes:
+    rows, rule = sample.rows, settings.rule
+    is_binary = isinstance(sample.task, Binary) and sample.task.has_reference
     is_rationed = rows.stakes is not None or (rule is not None and (rule.is_budget or rule.name is Objective.PPV))
     return Stakes(
-        fairness=_fairness(evaluator, parts) if is_binary else {},
+        fairness=_fairness(sample, parts) if is_binary else {},
         explored=rows.explored,
-        segments=segments_of(evaluator, settings) if rows.explored else [],
-        gains=selection.gains(evaluator.ranking()) if is_binary and is_rationed and evaluator.scored else [],
-        bill=_bill(evaluator) if isinstance(evaluator, BinaryEvaluator) and rows.stakes is not None else None,
+        segments=segments_of(sample, settings) if rows.explored else [],
+        gains=selection.gains(sample.ranking()) if is_binary and is_rationed and sample.is_scored else [],
+        bill=_bill(sample) if isinstance(sample.task, Binary) and rows.stakes is not None else None,
     )
 
 
-def _fairness(evaluator: Evaluator, parts: Parts) -> dict[str, dict[str, Inequality]]:
+def _fairness(sample: Sample, parts: Parts) -> dict[str, dict[str, Inequality]]:
     found: dict[str, dict[str, Inequality]] = {}
     for column, groups in parts.subgroups.items():
         names = list(groups)
         for key in (*FAIRNESS, "prevalence"):
-            own = disparity([group.metrics[key] for group in groups.values()], evaluator.precision)
+            own = disparity([group.metrics[key] for group in groups.values()], sample.precision)
             lowest, highest = (None if place is None else names[place] for place in (own.lowest, own.highest))
             found.setdefault(column, {})[key] = Inequality(own.gap, own.ratio, lowest, highest)
     return found
 
 
-def _bill(evaluator: BinaryEvaluator) -> Bill:
-    rows, cheapest = evaluator.rows, None
+def _bill(sample: Sample) -> Bill:
+    rows, cheapest = sample.rows, None
     if rows.scores is not None:
         stakes = np.asarray(rows.stakes)
-        cheapest = selection.cheapest_threshold(rows.truth == 0, rows.scores, stakes, stakes, evaluator.full_design)
-    costs = evaluator.costs
+        cheapest = selection.cheapest_threshold(rows.truth == 0, rows.scores, stakes, stakes, sample.full_design)
+    costs = sample.costs
     return Bill(costs.flagging_none, costs.flagging_all, cheapest and (rows.ruler.turned(cheapest[0]), cheapest[1]))

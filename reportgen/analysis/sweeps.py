@@ -16,7 +16,8 @@ from ..stats.thresholds import best_threshold, roundest_up_to
 from ..stats.two_by_two import TwoByTwo
 from .decision import merit_of
 from .evaluation import Estimates
-from .evaluator import Evaluator, MulticlassEvaluator
+from .sample import Sample
+from .tasks import Binary
 
 MOST_CLASS_CURVES = 8
 YOUDEN = ThresholdRule(Objective.YOUDEN)
@@ -51,63 +52,63 @@ class Sweeps:
     by_share_answered: Curve | None = None
 
 
-def sweep(evaluator: Evaluator, *, threshold_in_question: bool) -> Sweeps:
-    return replace(_of_scores(evaluator, threshold_in_question), by_share_answered=_by_share_answered(evaluator))
+def sweep(sample: Sample, *, threshold_in_question: bool) -> Sweeps:
+    return replace(_of_scores(sample, threshold_in_question), by_share_answered=_by_share_answered(sample))
 
 
-def _by_share_answered(evaluator: Evaluator) -> Curve | None:
+def _by_share_answered(sample: Sample) -> Curve | None:
     """Wherever there is a confidence: a column of it, or the probability of the predicted one of several classes."""
-    rows, confidence = evaluator.rows, evaluator.rows.confidence
-    if confidence is None and evaluator.has_risks and rows.scores is not None and rows.scores.ndim == 2:
+    rows, confidence = sample.rows, sample.rows.confidence
+    if confidence is None and sample.has_risks and rows.scores is not None and rows.scores.ndim == 2:
         confidence = rows.scores[np.arange(len(rows.labels)), rows.labels]
-    if confidence is None or not evaluator.task.has_reference or evaluator.panel or np.ptp(confidence) == 0:
+    if confidence is None or not sample.task.has_reference or sample.panel or np.ptp(confidence) == 0:
         return None
-    return accuracy_by_share_answered(confidence, rows.labels == rows.truth, evaluator.full_design)
+    return accuracy_by_share_answered(confidence, rows.labels == rows.truth, sample.full_design)
 
 
-def _of_scores(evaluator: Evaluator, threshold_in_question: bool) -> Sweeps:
-    if not evaluator.scored:
+def _of_scores(sample: Sample, threshold_in_question: bool) -> Sweeps:
+    if not sample.is_scored:
         return Sweeps()
-    if evaluator.panel:
-        return Sweeps(sketch=sketch_of(evaluator))  # curves of all readings together would be no reader's
-    if isinstance(evaluator, MulticlassEvaluator):
-        classes, hardest = evaluator.rows.classes, evaluator.class_areas.hardest_pairs(evaluator.rows.mass)
+    if sample.panel:
+        return Sweeps(sketch=sketch_of(sample))  # curves of all readings together would be no reader's
+    if not isinstance(sample.task, Binary):
+        classes, hardest = sample.rows.classes, sample.class_areas.hardest_pairs(sample.rows.mass)
         pairs = [Pair(classes[first], classes[second], auc) for first, second, auc in hardest]
-        return Sweeps(class_curves=class_curves(evaluator), pairs=pairs)
-    if evaluator.ranking().missing_class:
+        return Sweeps(class_curves=class_curves(sample), pairs=pairs)
+    if sample.ranking().missing_class:
         return Sweeps()
     return Sweeps(
-        curves=binary_curves(evaluator),
-        operating_points=operating_points(evaluator, USUAL_RULES if threshold_in_question else (YOUDEN,)),
-        sketch=sketch_of(evaluator),
+        curves=binary_curves(sample),
+        operating_points=operating_points(sample, USUAL_RULES if threshold_in_question else (YOUDEN,)),
+        sketch=sketch_of(sample),
     )
 
 
-def sketch_of(evaluator: Evaluator) -> Sketch | None:
+def sketch_of(sample: Sample) -> Sketch | None:
     """Of the one score that a binary task has."""
-    if not evaluator.scored or isinstance(evaluator, MulticlassEvaluator):
+    if not sample.is_scored or not isinstance(sample.task, Binary):
         return None
-    return Sketch.of(evaluator.ranking(), evaluator.rows.cases)
+    return Sketch.of(sample.ranking(), sample.rows.cases)
 
 
 def class_effects(own: Estimates) -> tuple[float, float]:
     return own["sensitivity"].design_effect, own["specificity"].design_effect
 
 
-def binary_curves(evaluator: Evaluator) -> dict[str, Curve]:
-    ranking, found, z = evaluator.ranking(), evaluator.evaluation.metrics, evaluator.precision.z
-    edges = curves.round_edges(ranking, evaluator.has_risks)
+def binary_curves(sample: Sample) -> dict[str, Curve]:
+    ranking, found, z = sample.ranking(), sample.evaluation.metrics, sample.precision.z
+    edges = curves.round_edges(ranking, sample.has_risks)
     along_score = {
         "distribution": curves.distribution(ranking, edges),
         "thresholds": curves.against_threshold(ranking, edges),
     }
-    if evaluator.rows.ruler.direction is Direction.LOWER:
+    if sample.rows.ruler.direction is Direction.LOWER:
         along_score = {name: _mirrored(curve) for name, curve in along_score.items()}
     drawn = _class_curves(ranking, found, z, curves.POINTS_ALONE) | along_score
-    if evaluator.has_risks:
-        scores, is_positive = evaluator.scores_of(0), evaluator.rows.truth == 0
-        drawn |= calibration.grouped_curves(ranking, scores, is_positive, evaluator.precision, evaluator.design)
-        stated, threshold = evaluator.stated_prevalence, evaluator.threshold
+    if sample.has_risks:
+        scores, is_positive = sample.scored().scores, sample.rows.truth == 0
+        drawn |= calibration.grouped_curves(ranking, scores, is_positive, sample.precision, sample.design)
+        stated, threshold = sample.stated_prevalence, sample.threshold
         if stated:
             drawn["decision"] = curves.decision_at(ranking, stated, class_effects(found), z, threshold)
         else:
@@ -115,27 +116,27 @@ def binary_curves(evaluator: Evaluator) -> dict[str, Curve]:
     return drawn
 
 
-def class_curves(evaluator: Evaluator) -> dict[str, dict[str, Curve]]:
+def class_curves(sample: Sample) -> dict[str, dict[str, Curve]]:
     """Each class against the rest; of many classes, those with the lowest AUC."""
-    per_class = evaluator.evaluation.per_class
+    per_class = sample.evaluation.per_class
     areas = {label: area for label, own in per_class.items() if (area := own["auc"].value) is not None}
     shown = sorted(areas, key=areas.__getitem__)[:MOST_CLASS_CURVES]
     return {
-        label: _class_curves(evaluator.ranking(index), per_class[label], evaluator.precision.z, curves.POINTS_OVERLAID)
+        label: _class_curves(sample.ranking(index), per_class[label], sample.precision.z, curves.POINTS_OVERLAID)
         for index, label in enumerate(per_class)
         if label in shown
     }
 
 
-def operating_points(evaluator: Evaluator, rules: tuple[ThresholdRule, ...]) -> list[OperatingPoint]:
-    ranking, design = evaluator.ranking(), evaluator.design
+def operating_points(sample: Sample, rules: tuple[ThresholdRule, ...]) -> list[OperatingPoint]:
+    ranking, design = sample.ranking(), sample.design
     best = [best_threshold(ranking, merit_of(rule)) for rule in rules]
-    thresholds = [each if each == evaluator.threshold else _rounded(ranking, each) for each in best]
-    cells = (cell_of(evaluator.rows.truth == 0, evaluator.scores_of(0) >= threshold) for threshold in thresholds)
+    thresholds = [each if each == sample.threshold else _rounded(ranking, each) for each in best]
+    cells = (cell_of(sample.rows.truth == 0, sample.scored().scores >= threshold) for threshold in thresholds)
     spreads = [design.cell_spread(cell) for cell in cells] if design else []
-    tables = TwoByTwo(ranking.counts_at(np.array(thresholds)), evaluator.precision, spreads)
+    tables = TwoByTwo(ranking.counts_at(np.array(thresholds)), sample.precision, spreads)
     shown = (metrics.sensitivity, metrics.specificity, metrics.ppv, metrics.npv, metrics.youden)
-    in_own_units = map(evaluator.rows.ruler.turned, thresholds)
+    in_own_units = map(sample.rows.ruler.turned, thresholds)
     return [OperatingPoint(*point) for point in zip(rules, in_own_units, tables.estimates(shown))]
 
 

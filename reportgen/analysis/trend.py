@@ -9,8 +9,11 @@ from ..stats import significance
 from ..stats.metrics import MetricKey
 from .changes import Change, change_from, score_shift, share_change, with_the_usual_move
 from .decision import Decision
+from .evaluation import POPULATION, Detail
+from .evaluator import all_evaluated
 from .masking import merge_thin_periods, rows_by_group
-from .points import COMPLETENESS, POPULATION, Alarm, Baseline, Point, light_evaluator
+from .points import COMPLETENESS, Alarm, Baseline, Point
+from .sample import Sample
 from .sweeps import sketch_of
 from .usual import CutMove, Departure, cut_move, departures, since_last
 
@@ -81,10 +84,9 @@ def trend_over_periods(
         return None
     merged = merge_thin_periods(rows, rows.period, settings.min_group)
     masked = len(list(rows.period.members())) - len(merged.names)
-    points = []
-    for name, group in rows_by_group(rows, merged).items():
-        evaluator = light_evaluator(group, settings)
-        points.append(Point.of(name, evaluator.evaluation, decision.cut, sketch_of(evaluator)))
+    groups = rows_by_group(rows, merged)
+    samples = all_evaluated((Sample.of(own, settings) for own in groups.values()), Detail.PERIOD)
+    points = [Point.of(name, own.evaluation, decision.cut, sketch_of(own)) for name, own in zip(groups, samples)]
     unit = rows.period.step
     return replace(trend_of(unit, points[:-1], points[-1], baseline) if points else Trend(unit, []), masked=masked)
 

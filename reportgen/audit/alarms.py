@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..analysis.points import POPULATION, Alarm
+from ..analysis.evaluation import POPULATION
+from ..analysis.points import Alarm
 from ..checks.findings import RULES
 from ..config.choices import Severity, Step
 from ..results import Report

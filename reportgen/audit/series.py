@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from ..analysis.decision import Decision
+from ..analysis.evaluation import FEW_CLASSES
 from ..analysis.model import Analysis
-from ..analysis.points import FEW_CLASSES, Point
+from ..analysis.points import Point
 from ..analysis.trend import RECENT, Trend, trend_of_run, trend_over_periods
 from ..config.settings import Settings
 from ..pipeline import Watch

@@ -116,7 +116,7 @@ class Options:
     def stored(self) -> dict[str, Any]:
         """The options as a report keeps them: files by name alone, since a path can reveal a person or a machine."""
         values = {spec.name: getattr(self, spec.name) for spec in fields(self)}
-        return {name: value.name if isinstance(value, Path) else value for name, value in values.items()}
+        return {name: _legible(value.name) if isinstance(value, Path) else value for name, value in values.items()}
 
 
 def keys_of(declared: Any) -> dict[str, Field[Any]]:
@@ -174,7 +174,7 @@ def _convert(key: str, declaration: Declaration, value: Any, folder: Path) -> An
 def _convert_one(key: str, declaration: Declaration, value: Any, folder: Path) -> Any:
     kind = declaration.kind
     if kind is str and not isinstance(value, list | tuple | Mapping):
-        value = str(value)
+        value = _legible(str(value))
     elif declaration.can_be_url and isinstance(value, str) and Url.PATTERN.fullmatch(value):
         return Url(value)
     elif kind is Path and isinstance(value, str | Path) and "\0" not in str(value):
@@ -189,3 +189,8 @@ def _convert_one(key: str, declaration: Declaration, value: Any, folder: Path) -
     if choices and value not in choices:
         raise unknown(key, str(value), choices)
     return choices[str(value)] if choices else value
+
+
+def _legible(text: str) -> str:
+    """Bytes of a command line or a file name that are not UTF-8 could be written into no report."""
+    return text.encode(errors="replace").decode()

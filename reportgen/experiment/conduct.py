@@ -26,7 +26,7 @@ from ..stats import Array
 from . import advice
 from .advice import LEAD
 from .candidates import Candidate
-from .cross_validation import INNER_FOLDS, Sample
+from .cross_validation import INNER_FOLDS, Examples
 from .features import Features, read_features
 from .jobs import Done, perform
 from .plan import MODELS, REMEDIES, Plan, Recipe
@@ -77,7 +77,7 @@ def run(source: Source, plan: Plan, settings: Settings, destination: Destination
 
 
 def _folds(features: Features, plan: Plan) -> Array:
-    sample = Sample(features.values, features.labels, features.subjects).take(~features.is_test)
+    sample = Examples(features.values, features.labels, features.subjects).take(~features.is_test)
     if len(features.classes) < 2 or len(np.unique(sample.labels)) < 2 or sample.fewest < INNER_FOLDS + 1:
         raise InputError("too-few-to-validate", least=INNER_FOLDS + 1)
     folds = np.unique(sample.folds(min(plan.folds, sample.fewest), plan.seed), return_inverse=True)[1]

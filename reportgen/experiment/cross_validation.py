@@ -16,13 +16,13 @@ INNER_FOLDS = 3
 
 
 @dataclass(frozen=True)
-class Sample:
+class Examples:
     values: Array
     labels: Array
     subjects: Array | None
 
-    def take(self, rows: Array) -> "Sample":
-        return Sample(self.values[rows], self.labels[rows], None if self.subjects is None else self.subjects[rows])
+    def take(self, rows: Array) -> "Examples":
+        return Examples(self.values[rows], self.labels[rows], None if self.subjects is None else self.subjects[rows])
 
     @property
     def fewest(self) -> int:
@@ -48,7 +48,7 @@ class Sample:
         ]
 
 
-def train(candidate: Candidate, sample: Sample, folds: Array | None = None) -> tuple[Fitted, Parameters, list[Trial]]:
+def train(candidate: Candidate, sample: Examples, folds: Array | None = None) -> tuple[Fitted, Parameters, list[Trial]]:
     """Choose the setting and threshold by cross-validation within `sample`, then fit to all of it."""
     grid = candidate.grid
     setting, threshold = grid[0], None
@@ -62,7 +62,7 @@ def train(candidate: Candidate, sample: Sample, folds: Array | None = None) -> t
     return replace(fitted, threshold=threshold), setting, trials
 
 
-def _try_each(candidate: Candidate, sample: Sample, folds: Array) -> tuple[list[Trial], list[float | None]]:
+def _try_each(candidate: Candidate, sample: Examples, folds: Array) -> tuple[list[Trial], list[float | None]]:
     grid, usable = candidate.grid, sample.usable(folds)
     predicted, scores = np.zeros((len(grid), len(folds)), int), np.zeros((len(grid), len(folds)))
     for fold in usable:

@@ -8,7 +8,7 @@ import numpy as np
 from ..analysis.trials import Boundary, Parameters, Trial
 from ..stats import Array
 from .candidates import Candidate, Fitted, Inapplicable
-from .cross_validation import Sample, train
+from .cross_validation import Examples, train
 from .features import Features
 from .svm import Svm
 
@@ -32,7 +32,7 @@ class Done:
 
 def perform(candidate: Candidate, features: Features, folds: Array, fold: int | None) -> Done:
     """With no fold, the final model: the only one that ever sees the test rows, and then only to predict them."""
-    everything = Sample(features.values, features.labels, features.subjects)
+    everything = Examples(features.values, features.labels, features.subjects)
     sample = everything.take(~features.is_test)
     try:
         # The libraries warn of slow convergence and constant columns in every fold; the report judges the outcome.
@@ -50,7 +50,7 @@ def perform(candidate: Candidate, features: Features, folds: Array, fold: int | 
     return Done(rows, labels, scores, setting, trials, fitted.threshold, support, boundary)
 
 
-def _boundary(name: str, fitted: Fitted, sample: Sample, features: Features) -> Boundary:
+def _boundary(name: str, fitted: Fitted, sample: Examples, features: Features) -> Boundary:
     training = fitted.training
     numbers = training.encoder.named_transformers_["numbers"]
     learnt, points = numbers[-1].inverse_transform(training.values), numbers[0].transform(sample.values)

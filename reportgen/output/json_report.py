@@ -3,7 +3,6 @@
 It is a stored format, so every key is written out here, and no internal name reaches it by itself.
 """
 
-import json
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -35,15 +34,11 @@ from ..stored import SCHEMA_VERSION, Json
 from ..wording import criteria, narrative
 from ..wording.language import Language
 from ..wording.verdict import verdict_of
+from . import json_text
 
 
 def render(result: Report | Comparison, t: Language) -> bytes:
-    """One top-level key to a line: easy to skim and to diff, yet written by the fast encoder, which cannot indent."""
-    entries = (
-        f' "{key}": {json.dumps(value, ensure_ascii=False, allow_nan=False)}'
-        for key, value in as_data(result, t).items()
-    )
-    return ("{\n" + ",\n".join(entries) + "\n}\n").encode(errors="replace")
+    return json_text.encode(as_data(result, t))
 
 
 def as_data(result: Report | Comparison, t: Language) -> Json:
@@ -261,12 +256,15 @@ def _evaluations(named: Mapping[str, Evaluation]) -> Json:
 
 def _evaluation(evaluation: Evaluation) -> Json:
     rows = evaluation.rows
+    # Classes with the same counts share their estimates, and stay shared here.
+    distinct = {id(own): own for own in evaluation.per_class.values()}
+    written = {identity: _estimates(own) for identity, own in distinct.items()}
     return {
         "rows": {"read": rows.read, "used": rows.used, "excluded": rows.excluded},
         "matrix": evaluation.matrix,
         "cases": evaluation.cases,
         "metrics": _estimates(evaluation.metrics),
-        "per_class": {label: _estimates(own) for label, own in evaluation.per_class.items()},
+        "per_class": {label: written[id(own)] for label, own in evaluation.per_class.items()},
         **_if_any(unanswered=evaluation.unanswered),
     }
 
@@ -276,18 +274,27 @@ def _estimates(named: Mapping[Any, Estimate]) -> Json:
 
 
 def _estimate(estimate: Estimate) -> Json:
-    return {"value": estimate.value} | _if_known(
-        low=estimate.low,
-        high=estimate.high,
-        method=estimate.method,
-        reason=estimate.reason,
-        se=estimate.se,
-        numerator=estimate.numerator,
-        denominator=estimate.denominator,
-        design_effect=None if estimate.design_effect == 1 else estimate.design_effect,
-        without=estimate.without or None,
-        rests_on=estimate.rests_on,
-    )
+    """Step by step, since a report may have a million of these."""
+    written: Json = {"value": estimate.value}
+    if estimate.low is not None:
+        written["low"] = estimate.low
+    if estimate.high is not None:
+        written["high"] = estimate.high
+    if estimate.method:
+        written["method"] = estimate.method
+    if estimate.reason:
+        written["reason"] = estimate.reason
+    if estimate.se is not None:
+        written["se"] = estimate.se
+    if estimate.denominator is not None:
+        written["numerator"], written["denominator"] = estimate.numerator, estimate.denominator
+    if estimate.design_effect != 1:
+        written["design_effect"] = estimate.design_effect
+    if estimate.without:
+        written["without"] = estimate.without
+    if estimate.rests_on is not None:
+        written["rests_on"] = estimate.rests_on
+    return written
 
 
 def _cut(cut: Cut) -> Json:

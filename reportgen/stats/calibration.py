@@ -1,22 +1,20 @@
 """Whether predicted probabilities come true: logistic recalibration on their log odds."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from . import Array, curves, intervals
+from . import Array, curves, intervals, logistic
 from .design import Design
 from .estimate import Estimate, Precision, bounded, undefined
+from .logistic import Fit, Regression, expit, logit
 from .metrics import ANY, RATIO
-from .ranking import Ranking, SortedScores
+from .ranking import Ranking, Scored, SortedScores
 
-Basis = Callable[[Array], Array]
-FITTED = ("calibration_slope", "calibration_intercept")
-# The scores of each class that a first, rough fit is made on.
-ROUGH_SIZE = 1000
+FITTED = {"calibration_slope": logistic.LINE, "calibration_intercept": logistic.SHIFT}
 # Harrell's quantiles for the knots of a restricted cubic spline; four knots from this many events.
 THREE_KNOTS, FOUR_KNOTS, EVENTS_FOR_FOUR_KNOTS = (0.1, 0.5, 0.9), (0.05, 0.35, 0.65, 0.95), 100
 CURVE_POINTS = 60
@@ -24,9 +22,6 @@ FURTHEST_MOVE, CLOSEST_TO_CERTAINTY = 0.01, 1e-12
 # Tuned, for the skew of observed/expected: the share of unexpected cases at which the lower reach is symmetric, the
 # least share assumed for the upper reach, and the ratio beyond which the lower reach stops growing.
 SYMMETRIC_AT, LEAST_UNEXPECTED, LARGEST_SCALING = 0.6, 0.5, 5
-# Newton's method: its limit, the step that ends it, and a cap on steps in log odds that shrinks to stop any cycle.
-MOST_STEPS, LAST_STEP, FIRST_CAP, CAP_SHRINKS = 100, 1e-4, 4, 0.95
-WORST_CONDITION = 1e13
 # Tenths of risk, as is usual, or fewer groups in a small sample. The smallest group is the default of --min-group.
 MOST_GROUPS, USUAL_GROUP, SMALLEST_GROUP = 10, 20, 10
 # The scores of each class at which a group may start.
@@ -35,48 +30,33 @@ POSSIBLE_CUTS = 2000
 SPREAD_BINS, SPREAD_QUANTILE, LEAST_SPREAD = 40, 0.99, 1e-6
 
 
-@dataclass(frozen=True)
-class Fit:
-    """`covariance` is the model's own; `robust` is the sandwich, which also holds when the model's shape is wrong."""
-
-    coefficients: Array
-    covariance: Array
-    robust: Array
-
-
-def logit(probability: Array) -> Array:
-    return np.log(probability / (1 - probability))
-
-
-def expit(log_odds: Array) -> Array:
-    return 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
+def calibration_estimates(each: Sequence[Scored], precision: Precision) -> list[dict[str, Estimate]]:
+    found = [{"observed_expected": _observed_expected(scored, precision)} for scored in each]
+    inner = [logistic.fine(_without_certainties(scored.ranking)) for scored in each]
+    for key, model in FITTED.items():
+        reasons = [_why_no_fit(model, scored.ranking) for scored in each]
+        fits = iter(logistic.fits(model, [own for own, reason in zip(inner, reasons) if not reason]))
+        for estimates, scored, own, reason in zip(found, each, inner, reasons):
+            fit = None if reason else next(fits)
+            estimates[key] = _coefficient(fit, model, own, scored, precision) if fit else undefined(reason or "no-fit")
+    return found
 
 
-def calibration_estimates(
-    ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None
-) -> dict[str, Estimate]:
-    estimates = {"observed_expected": _observed_expected(ranking, scores, is_positive, precision, design)}
-    inner = _without_certainties(ranking)
-    for key, basis, offset in (("calibration_slope", _line, 0), ("calibration_intercept", _constant, 1)):
-        reason = inner.missing_class and (ranking.missing_class or "only-certainties")
-        if not reason and basis is _line:
-            reason = _why_no_slope(inner, ranking)
-        fit = None if reason else _fit_from_rough(inner, basis, offset)
-        if fit is None:
-            estimates[key] = undefined(reason or "no-fit")
-            continue
-        effect = design.effect(_influence(fit, basis, offset, scores, is_positive), is_positive) if design else 1.0
-        value, se = fit.coefficients[-1], math.sqrt(effect * max(fit.covariance[-1, -1], fit.robust[-1, -1]))
-        # With few cases of a class, the standard error is itself uncertain.
-        reach = precision.z * se * (1 + effect / max(min(inner.positives.total, inner.negatives.total), effect))
-        interval = bounded(value, value - reach, value + reach, ANY)
-        estimates[key] = Estimate(*interval, "logistic", se=se, design_effect=effect)
-    return estimates
+def _coefficient(fit: Fit, model: Regression, inner: Ranking, scored: Scored, precision: Precision) -> Estimate:
+    """The last of the fit."""
+    design, is_positive = scored.design, scored.is_positive
+    variance, effect = max(fit.covariance[-1, -1], fit.robust[-1, -1]), 1.0
+    if design:
+        effect = design.effect(_influence(fit, model, scored.scores, is_positive), is_positive)
+    value, se = fit.coefficients[-1], math.sqrt(effect * variance)
+    # With few cases of a class, the standard error is itself uncertain.
+    reach = precision.z * se * (1 + effect / max(min(inner.positives.total, inner.negatives.total), effect))
+    return Estimate(*bounded(value, value - reach, value + reach, ANY), "logistic", se=se, design_effect=effect)
 
 
 def smooth_curve(ranking: Ranking, effect: float, z: float) -> dict[str, Array] | None:
     """Observed against predicted risk by a natural cubic spline in the log odds, with a pointwise band."""
-    inner = _thinned(_with_certainties_moved_in(ranking))
+    inner = logistic.rough(_with_certainties_moved_in(ranking))
     if inner.missing_class or _separated(inner):
         return None
     samples = (inner.positives, inner.negatives)
@@ -88,12 +68,12 @@ def smooth_curve(ranking: Ranking, effect: float, z: float) -> dict[str, Array] 
     def spline(x: Array) -> Array:
         cubes = np.maximum(x - knots[:, None], 0) ** 3
         slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
-        return np.vstack([_line(x), slopes[:-1] - slopes[-1:]])
+        return np.vstack([logistic.LINE.basis(x), slopes[:-1] - slopes[-1:]])
 
-    for basis in (spline, _line):
-        if fit := _fit(inner, basis, 0):
+    for model in (Regression(spline), logistic.LINE):
+        if fit := logistic.fits(model, [inner])[0]:
             predicted = np.linspace(expit(pooled.min()), expit(pooled.max()), CURVE_POINTS)
-            columns = basis(logit(predicted))
+            columns = model.basis(logit(predicted))
             centre = fit.coefficients @ columns
             variance = np.max(
                 [np.einsum("ij,ik,kj->j", columns, spread, columns) for spread in (fit.covariance, fit.robust)], axis=0
@@ -194,9 +174,8 @@ def _risk_sums(side: SortedScores, edges: Array) -> Array:
     return np.array([piece.sum() for piece in np.split(risks, np.searchsorted(side.scores, edges[1:-1]))])
 
 
-def _observed_expected(
-    ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None
-) -> Estimate:
+def _observed_expected(scored: Scored, precision: Precision) -> Estimate:
+    ranking, design, is_positive = scored.ranking, scored.design, scored.is_positive
     sums = np.zeros((2, 2))
     for side, sample in enumerate((ranking.positives, ranking.negatives)):
         for piece, mass in sample.pieces():
@@ -206,7 +185,7 @@ def _observed_expected(
         return undefined("no-expected-positives")
     value = observed / expected
     residual_squares = max(observed - 2 * value * sums[0, 0] + value**2 * squares, 0)
-    effect = design.effect(is_positive - value * scores, is_positive) if design else 1.0
+    effect = design.effect(is_positive - value * scored.scores, is_positive) if design else 1.0
     one_case = effect / expected
     # A few high risks can make up much of the expected count, so one unseen case may move the ratio either way.
     unexpected = 1 - min(value * sums[0, 0] / observed, 1) if observed else 1
@@ -215,14 +194,6 @@ def _observed_expected(
     variance = (residual_squares + effect / 2) * one_case / expected
     low, high = intervals.skewed(value, variance, downward, upward, precision.z)
     return Estimate(*bounded(value, low, high, RATIO), "linearised", design_effect=effect)
-
-
-def _line(x: Array) -> Array:
-    return np.stack([np.ones_like(x), x])
-
-
-def _constant(x: Array) -> Array:
-    return np.ones((1, len(x)))
 
 
 def _without_certainties(ranking: Ranking) -> Ranking:
@@ -247,16 +218,15 @@ def _with_certainties_moved_in(ranking: Ranking) -> Ranking:
     return Ranking(*(SortedScores(np.clip(side.scores, least, most), side.mass) for side in sides))
 
 
-def _why_no_slope(inner: Ranking, whole: Ranking) -> str | None:
-    if not _separated(inner):
+def _why_no_fit(model: Regression, whole: Ranking) -> str | None:
+    inner = _without_certainties(whole)
+    if inner.missing_class:
+        return whole.missing_class or "only-certainties"
+    if model.offset or not _separated(inner):
         return None
     if np.ptp(_ends(whole)) == 0:
         return "constant-score"
     return "no-overlap" if _separated(whole) else "overlap-needs-certainties"
-
-
-def _thinned(ranking: Ranking) -> Ranking:
-    return Ranking(ranking.positives.thinned(ROUGH_SIZE), ranking.negatives.thinned(ROUGH_SIZE))
 
 
 def _separated(ranking: Ranking) -> bool:
@@ -264,46 +234,8 @@ def _separated(ranking: Ranking) -> bool:
     return bool(positives[0] >= negatives[-1] or negatives[0] >= positives[-1])
 
 
-def _fit_from_rough(ranking: Ranking, basis: Basis, offset: int) -> Fit | None:
-    """A fit to thinned scores lands so near that a long file is read only once or twice."""
-    if len(ranking.positives.scores) + len(ranking.negatives.scores) < 10 * ROUGH_SIZE:
-        return _fit(ranking, basis, offset)
-    rough = _fit(_without_certainties(_thinned(ranking)), basis, offset)
-    return _fit(ranking, basis, offset, None if rough is None else rough.coefficients)
-
-
-def _fit(ranking: Ranking, basis: Basis, offset: int, start: Array | None = None) -> Fit | None:
-    """Newton's method. Its error after a step is about the square of that step."""
-    size = len(basis(np.zeros(1)))
-    coefficients = np.zeros(size) if start is None else start
-    for iteration in range(MOST_STEPS):
-        gradient, information, meat = np.zeros(size), np.zeros((size, size)), np.zeros((size, size))
-        for outcome, sample in ((1, ranking.positives), (0, ranking.negatives)):
-            for scores, mass in sample.pieces():
-                x = logit(scores)
-                columns = basis(x)
-                risk = expit(coefficients @ columns + x if offset else coefficients @ columns)
-                residual = outcome - risk
-                weighted = mass * residual
-                gradient += columns @ weighted
-                information += (columns * (mass * risk * (1 - risk))) @ columns.T
-                meat += (columns * (weighted * residual)) @ columns.T
-        if not information.diagonal().min() > 1e-100 or np.linalg.cond(information) > WORST_CONDITION:
-            return None
-        covariance = np.linalg.inv(information)
-        step = covariance @ gradient
-        if offset:
-            # Far from the answer the likelihood is nearly flat, and a full step would overshoot.
-            cap = FIRST_CAP * CAP_SHRINKS**iteration
-            step = np.clip(step, -cap, cap)
-        coefficients = coefficients + step
-        if np.abs(step).max() < LAST_STEP:
-            return Fit(coefficients, covariance, covariance @ meat @ covariance)
-    return None
-
-
-def _influence(fit: Fit, basis: Basis, offset: int, scores: Array, is_positive: Array) -> Array:
+def _influence(fit: Fit, model: Regression, scores: Array, is_positive: Array) -> Array:
     inner = (scores > 0) & (scores < 1)
-    x = logit(np.where(inner, scores, 0.5))
-    columns = basis(x)
-    return inner * (is_positive - expit(fit.coefficients @ columns + offset * x)) * (fit.covariance[-1] @ columns)
+    log_odds = logit(np.where(inner, scores, 0.5))
+    residuals = is_positive - model.risk(fit.coefficients, log_odds)
+    return inner * residuals * (fit.covariance[-1] @ model.basis(log_odds))

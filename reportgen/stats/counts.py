@@ -6,9 +6,6 @@ import numpy as np
 
 from . import Array
 
-# Long columns are worked through in pieces, which bounds the memory that temporaries take.
-PIECE = 1 << 18
-
 
 @dataclass(frozen=True)
 class Counts:
@@ -17,20 +14,9 @@ class Counts:
     fp: Array
     tn: Array
 
-    @classmethod
-    def per_class(cls, matrix: Array) -> "Counts":
-        """Each class against the rest."""
-        tp = np.diagonal(matrix).copy()
-        errors = matrix - np.diag(tp)
-        fn, fp = errors.sum(axis=1), errors.sum(axis=0)
-        # Summed, not subtracted from the total: with weights, a subtraction leaves dust in empty cells.
-        outside_column = matrix.sum(axis=1, keepdims=True) - matrix
-        np.fill_diagonal(outside_column, 0)
-        return cls(tp, fn, fp, outside_column.sum(axis=0))
-
     @property
     def cells(self) -> Array:
-        return np.stack([self.tp, self.fn, self.fp, self.tn])
+        return np.array([self.tp, self.fn, self.fp, self.tn])
 
     @property
     def positives(self) -> Array:
@@ -53,24 +39,14 @@ class Counts:
         return self.positives + self.negatives
 
     def both_classes(self) -> "Counts":
-        """The table as seen from each of its two classes, along a new last axis."""
-        return Counts(*np.stack([self.cells, self.cells[::-1]], axis=-1))
+        """The table as seen from each of its two classes, along a new first axis."""
+        cells = self.cells
+        return Counts(*np.stack([cells, cells[::-1]], axis=1))
 
 
 def cell_of(is_positive: Array, called_positive: Array) -> Array:
     """Each row's place in `Counts.cells`."""
     return 2 * ~is_positive + ~called_positive
-
-
-def cross_tabulate(truth: Array, predicted: Array, classes: int, mass: Array | None) -> Array:
-    """The confusion matrix, in floats: products of counts overflow int64 by 200,000 rows."""
-    matrix = np.zeros(classes * classes)
-    step = max(PIECE, len(matrix))
-    for start in range(0, len(truth), step):
-        piece = slice(start, start + step)
-        cells = truth[piece].astype(np.intp) * classes + predicted[piece]
-        matrix += np.bincount(cells, None if mass is None else mass[piece], len(matrix))
-    return matrix.reshape(classes, classes)
 
 
 def ratio(numerator: Array | float, denominator: Array | float) -> Array:

@@ -1,16 +1,18 @@
 """A number with its interval, or the reason why there is none."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
 
+from . import Array
 
-def seeded() -> np.random.RandomState:
+
+def seeded(stream: int = 0) -> np.random.RandomState:
     """NumPy freezes only this generator's stream across versions, and a stored report must verify years later."""
-    return np.random.RandomState(20070313)
+    return np.random.RandomState(20070313 + stream)
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,10 @@ class Estimate:
         return Estimate(value, low, high, self.method, self.reason)
 
     @property
+    def without_interval(self) -> "Estimate":
+        return replace(self, low=None, high=None, method=None)
+
+    @property
     def effective(self) -> tuple[float, float]:
         """A proportion as independent successes and trials."""
         return (self.numerator or 0) / self.design_effect, (self.denominator or 0) / self.design_effect
@@ -77,6 +83,13 @@ def bounded(
     """An interval that holds its estimate and stays within the metric's range."""
     value = min(max(float(value), limits[0]), limits[1])
     return value, finite(max(min(low, value), limits[0])), finite(min(max(high, value), limits[1]))
+
+
+def all_bounded(values: Array, lows: Array, highs: Array, limits: tuple[float, float]) -> list[list[float | None]]:
+    """`bounded` for many estimates: their values, their lower bounds and their upper ones."""
+    values = values.clip(*limits)
+    found = np.array([values, np.minimum(lows, values), np.maximum(highs, values)]).clip(*limits)
+    return list(np.where(np.isfinite(found), found, np.array(None)).tolist())
 
 
 def finite(number: float) -> float | None:

@@ -53,7 +53,7 @@ class TableMetric(Metric):
 
     def for_two_classes(self) -> ClassMetric:
         def formula(counts: Counts) -> Array:
-            return self.formula(counts.both_classes(), sum_of_classes)
+            return self.formula(counts.both_classes(), lambda terms: terms[0] + terms[1])
 
         needs = (*BOTH, "no-predicted-positives", "no-predicted-negatives")
         return ClassMetric(self.key, self.limits, formula=formula, needs=needs)
@@ -140,7 +140,7 @@ def _macro(metric: ClassMetric) -> Callable[[Counts, Total], Array]:
 
 
 def _weighted_f1(c: Counts, total: Total) -> Array:
-    return ratio(total(np.nan_to_num(f1.formula(c)) * c.positives), total(c.positives))
+    return ratio(total(np.where(c.positives > 0, f1.formula(c) * c.positives, 0.0)), total(c.positives))
 
 
 def _beyond_chance(c: Counts, total: Total) -> Array:

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import Array, intervals
-from .calibration import expit, logit
 from .estimate import Estimate, Precision
+from .logistic import expit, logit
 
 FEWEST_CENTRES = 3
 # DeLong's variance needs this many cases of each class.

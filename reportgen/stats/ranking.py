@@ -1,17 +1,22 @@
 """Scores sorted once per class. ROC, precision-recall, DeLong, thresholds and calibration all read this sort."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from itertools import pairwise
+from typing import Literal, TypeVar
 
 import numpy as np
 
+from ..runtime.cores import map_over_rows
 from . import Array
-from .counts import PIECE, Counts
+from .codes import PIECE
+from .counts import Counts
+from .design import Design
 
-# A ladder is built in sections of this many positives, which bounds its memory.
-LADDER_STEPS = 1 << 20
+Found = TypeVar("Found")
+# A ladder is built in sections of this many positives, which stay in the cache.
+LADDER_STEPS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,9 @@ class SortedScores:
 
     def below(self, thresholds: Array, side: Literal["left", "right"] = "left") -> Array:
         """The mass under each threshold; from the right, ties count too."""
-        places = np.searchsorted(self.scores, thresholds, side)
+        return self.before(self.scores.searchsorted(thresholds, side))
+
+    def before(self, places: Array) -> Array:
         return places.astype(float) if self._running is None else self._running[places]
 
     def quantiles(self, shares: Array) -> Array:
@@ -52,28 +59,30 @@ class SortedScores:
 
     def between(self, least: float, most: float) -> "SortedScores":
         """The scores strictly between two values."""
-        inside = slice(np.searchsorted(self.scores, least, "right"), np.searchsorted(self.scores, most))
+        if len(self.scores) and least < self.scores[0] and self.scores[-1] < most:
+            return self
+        inside = slice(self.scores.searchsorted(least, "right"), self.scores.searchsorted(most))
         return SortedScores(self.scores[inside], None if self.mass is None else self.mass[inside])
 
-    def thinned(self, size: int) -> "SortedScores":
-        """Runs of neighbours replaced by their mean. The runs are short at both ends, where the scores thin out."""
-        if len(self.scores) <= size:
+    def thinned(self, size: int, cuts: Array | None = None) -> "SortedScores":
+        """Runs of neighbours replaced by their mean. They are short at both ends, and none spans one of the `cuts`."""
+        scores = self.scores
+        if len(scores) <= size:
             return self
-        starts = np.unique(
-            (len(self.scores) * np.sin(np.linspace(0, np.pi / 2, size, endpoint=False)) ** 2).astype(np.intp)
-        )
+        starts = (len(scores) * np.sin(np.linspace(0, np.pi / 2, size, endpoint=False)) ** 2).astype(np.intp)
+        starts = np.sort(starts if cuts is None else np.append(starts, scores[:-1].searchsorted(cuts)))
+        starts = starts[np.diff(starts, prepend=-1) > 0]
         if self.mass is None:
-            mass = np.diff(starts, append=len(self.scores)).astype(float)
-            return SortedScores(np.add.reduceat(self.scores, starts) / mass, mass)
-        mass = np.add.reduceat(self.mass, starts)
-        return SortedScores(np.add.reduceat(self.scores * self.mass, starts) / mass, mass)
+            sums, mass = np.add.reduceat(scores, starts), np.diff(starts, append=len(scores)).astype(float)
+        else:
+            sums, mass = np.add.reduceat(scores * self.mass, starts), np.add.reduceat(self.mass, starts)
+        return SortedScores((sums / mass).clip(scores[0], scores[-1]), mass)
 
     def pieces(self) -> Iterator[tuple[Array, Array]]:
-        size = PIECE // 8  # small enough for several temporaries to stay in the cache
-        ones = np.ones(min(size, len(self.scores)))
-        for start in range(0, len(self.scores), size):
-            scores = self.scores[start : start + size]
-            yield scores, ones[: len(scores)] if self.mass is None else self.mass[start : start + size]
+        ones = np.ones(min(PIECE, len(self.scores)))
+        for start in range(0, len(self.scores), PIECE):
+            scores = self.scores[start : start + PIECE]
+            yield scores, ones[: len(scores)] if self.mass is None else self.mass[start : start + PIECE]
 
 
 @dataclass(frozen=True)
@@ -135,31 +144,40 @@ class Ranking:
             np.concatenate([s.scores if len(s.scores) <= per_class else s.quantiles(shares) for s in samples])
         )
 
-    def ladders(self) -> Iterator[tuple[Array, Ladder]]:
-        """The positives' distinct scores and their ladder, in sections of bounded size.
+    def over_ladders(self, work: Callable[[Array, Ladder], Found]) -> list[Found]:
+        """Gives `work` the positives' distinct scores and their ladder, in ascending sections of bounded size.
 
         Odd rungs are those scores; even rungs are the gaps around them, which hold negatives only.
         """
-        if len(self.positives.scores) <= LADDER_STEPS:
-            yield self._whole_ladder
-            return
-        edges = np.unique(np.concatenate([[-np.inf, np.inf], self.positives.scores[LADDER_STEPS::LADDER_STEPS]]))
-        for least, most in zip(edges, edges[1:]):  # noqa: RUF007
-            yield self._ladder(least, most)
+        scores = self.positives.scores
+        sections = list(pairwise([-np.inf, *dict.fromkeys(scores[LADDER_STEPS::LADDER_STEPS].tolist()), np.inf]))
+        return list(map_over_rows(lambda ends: work(*self._ladder(ends)), sections, len(scores)))
 
-    @cached_property
-    def _whole_ladder(self) -> tuple[Array, Ladder]:
-        return self._ladder(-np.inf, np.inf)
+    def _ladder(self, ends: tuple[float, float]) -> tuple[Array, Ladder]:
+        (start, stop), (first, last) = (side.scores.searchsorted(ends) for side in (self.positives, self.negatives))
+        own, others = self.positives.scores[start:stop], self.negatives.scores[first:last]
+        is_new = np.ones(len(own), bool)
+        is_new[1:] = own[1:] != own[:-1]
+        scores, starts = own[is_new], np.flatnonzero(is_new)
+        below = others.searchsorted(scores)
+        # Where each rung begins among the positives and among the negatives, and where the last one ends.
+        places = np.zeros((2, 2 * len(scores) + 2), np.intp)
+        places[0, -2:], places[1, -1] = len(own), len(others)
+        places[0, 0:-2:2] = places[0, 1:-1:2] = starts
+        places[1, 1:-1:2] = places[1, 2:-1:2] = below
+        if len(others):
+            tied = np.flatnonzero(others.take(below, mode="clip") == scores)
+            places[1, 2 * tied + 2] = others.searchsorted(scores[tied], "right")
+        positives, negatives = self.positives.before(start + places[0]), self.negatives.before(first + places[1])
+        tp, fp = self.positives.total - positives[:-1], self.negatives.total - negatives[:-1]
+        return scores, Ladder(positives[1:] - positives[:-1], negatives[1:] - negatives[:-1], tp, fp)
 
-    def _ladder(self, least: float, most: float) -> tuple[Array, Ladder]:
-        start, stop = np.searchsorted(self.positives.scores, [least, most])
-        scores = self.positives.scores[start:stop]
-        scores = scores[np.diff(scores, prepend=-np.inf) > 0]
-        on_rung, from_rung = [], []
-        for sample in (self.positives, self.negatives):
-            below = np.empty(2 * len(scores) + 2)
-            below[[0, -1]] = sample.below(np.array([least, most]))
-            below[1:-1:2], below[2:-1:2] = sample.below(scores), sample.below(scores, "right")
-            on_rung.append(np.diff(below))
-            from_rung.append(sample.total - below[:-1])
-        return scores, Ladder(*on_rung, *from_rung)
+
+@dataclass(frozen=True)
+class Scored:
+    """One class against the rest: the rows, their ranking, and their design unless they are independent."""
+
+    ranking: Ranking
+    scores: Array
+    is_positive: Array
+    design: Design | None = None

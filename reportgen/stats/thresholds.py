@@ -7,7 +7,7 @@ import numpy as np
 from . import Array, metrics
 from .counts import Counts
 from .estimate import seeded
-from .ranking import Ranking
+from .ranking import Ladder, Ranking
 
 # What a choice of threshold maximises. It is NaN where a requirement is not met.
 Merit = Callable[[Counts], Array]
@@ -40,13 +40,15 @@ def _merits(merit: Merit, counts: Counts) -> Array:
 def best_threshold(ranking: Ranking, merit: Merit) -> float:
     """Only a positive's score can be best, or a value above every score. The lowest of equals is taken."""
     positives, negatives = ranking.positives.total, ranking.negatives.total
-    candidates = []
-    for scores, ladder in ranking.ladders():
+
+    def best_of(scores: Array, ladder: Ladder) -> Array:
         tp, fp = ladder.tp[1::2], ladder.fp[1::2]
-        if len(scores):
-            candidates.append(scores[_first_best(_merits(merit, Counts(tp, positives - tp, fp, negatives - fp)))])
+        if not len(scores):
+            return scores
+        return scores[[_first_best(_merits(merit, Counts(tp, positives - tp, fp, negatives - fp)))]]
+
     highest = max(ranking.positives.scores[-1], ranking.negatives.scores[-1])
-    finalists = np.array([*candidates, round_above(float(highest))])
+    finalists = np.concatenate([*ranking.over_ladders(best_of), [round_above(float(highest))]])
     return float(finalists[_first_best(_merits(merit, ranking.counts_at(finalists)))])
 
 

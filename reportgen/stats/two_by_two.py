@@ -1,18 +1,17 @@
 """Estimates from 2×2 tables, for many tables at once."""
 
+import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
-from . import Array, intervals, metrics
+from . import Array, dirichlet, intervals, metrics
 from .counts import Counts, ratio
 from .design import CellSpread
-from .estimate import Estimate, Precision, bounded, finite, seeded, undefined
+from .estimate import Estimate, Precision, all_bounded, finite, undefined
 from .metrics import REASONS, ClassMetric
 
-# Draws for each table. With very many tables they share a budget, down to the fewest.
-DRAWS, FEWEST_DRAWS, DRAWS_IN_ALL = 4000, 1000, 400_000
 # Below this many cases of a class the log method covers poorly (tuned).
 LOG_METHOD_CASES = 40
 # A table with no empty cell and no symmetry, in which a metric's slope is zero only for the cells that it ignores.
@@ -27,29 +26,41 @@ class TwoByTwo:
     def __init__(self, counts: Counts, precision: Precision, spreads: Sequence[CellSpread] = ()) -> None:
         self.counts, self.precision, self.spreads = counts, precision, spreads
 
-    def estimates(self, wanted: Iterable[ClassMetric]) -> list[dict[str, Estimate]]:
-        columns = {metric.key: self.estimate(metric) for metric in wanted}
+    def take(self, places: Array) -> "TwoByTwo":
+        spreads = [self.spreads[place] for place in places] if self.spreads else []
+        return TwoByTwo(Counts(*self.counts.cells[:, places]), self.precision, spreads)
+
+    def estimates(self, wanted: Iterable[ClassMetric], *, with_intervals: bool = True) -> list[dict[str, Estimate]]:
+        columns = {metric.key: self.estimate(metric, with_interval=with_intervals) for metric in wanted}
         return [dict(zip(columns, row)) for row in zip(*columns.values())]
 
-    def estimate(self, metric: ClassMetric) -> list[Estimate]:
+    def estimate(self, metric: ClassMetric, *, with_interval: bool = True) -> list[Estimate]:
+        values = metric.formula(self.counts)
+        lows = highs = np.full(len(values), np.nan)
+        methods, effects = np.full(len(values), None), np.ones(len(values))
+        if with_interval:
+            lows, highs, methods, effects = self.interval(metric)
+        fractions = np.array(metric.fraction(self.counts)) if metric.fraction else np.full((2, len(values)), None)
+        columns = zip(
+            *all_bounded(values, lows, highs, metric.limits), methods.tolist(), *fractions.tolist(), effects.tolist()
+        )
+        estimates = [
+            Estimate(value, low, high, method, None, None, top, bottom, effect)
+            for value, low, high, method, top, bottom, effect in columns
+        ]
+        lacking = {need: REASONS[need](self.counts) == 0 for need in metric.needs}
+        for place in np.flatnonzero(~np.isfinite(values)).tolist():
+            reason = next((need for need in lacking if lacking[need][place]), "one-class")
+            estimates[place] = undefined(reason)
+            if math.isinf(values[place]):
+                estimates[place] = Estimate(None, finite(lows[place]), method=methods.item(place), reason=reason)
+        return estimates
+
+    def interval(self, metric: ClassMetric) -> tuple[Array, Array, Array, Array]:
+        """Each table's lower and upper bound, its method and its design effect."""
         effects = self._design_effects(metric)
         divisors = self._class_effects(metric) if self.spreads and metric.limits == metrics.RATIO else effects
-        lows, highs, methods = self._bounds(metric, Counts(*self.counts.cells / divisors))
-        fractions = np.transpose(metric.fraction(self.counts)).tolist() if metric.fraction else None
-        estimates = []
-        for index, value in enumerate(metric.formula(self.counts).tolist()):
-            low, high, method, effect = lows[index], highs[index], str(methods[index]), float(effects[index])
-            if np.isfinite(value):
-                top, bottom = fractions[index] if fractions else (None, None)
-                interval = bounded(value, low, high, metric.limits)
-                estimates.append(Estimate(*interval, method, numerator=top, denominator=bottom, design_effect=effect))
-                continue
-            reason = next((need for need in metric.needs if REASONS[need](self.counts)[index] == 0), "one-class")
-            if np.isinf(value):
-                estimates.append(Estimate(None, finite(low), method=method, reason=reason))
-            else:
-                estimates.append(undefined(reason))
-        return estimates
+        return *self._bounds(metric, Counts(*self.counts.cells / divisors)), effects
 
     def _bounds(self, metric: ClassMetric, c: Counts) -> tuple[Array, Array, Array]:
         if metric.fraction:
@@ -57,10 +68,7 @@ class TwoByTwo:
             return low, high, np.full(len(c.tp), self.precision.proportion)
         if metric.limits == metrics.RATIO:
             return self._ratio_bounds(metric, c)
-        draws, table_of = _dirichlet(c) if self.spreads else self._plain_draws
-        values = np.sort(metric.formula(draws), axis=-1)
-        edge = int(self.precision.tail * values.shape[-1])
-        return values[table_of, edge], values[table_of, -1 - edge], np.full(len(c.tp), "dirichlet")
+        return *dirichlet.bounds(metric.formula, c, self.precision.tail), np.full(len(c.tp), "dirichlet")
 
     def _ratio_bounds(self, metric: ClassMetric, c: Counts) -> tuple[Array, Array, Array]:
         z = self.precision.z
@@ -75,10 +83,6 @@ class TwoByTwo:
         bounds = intervals.log_method(metric.formula(c), variance, z)
         low, high = bounds if ample.all() else np.where(ample, bounds, score_interval())
         return low, high, np.where(ample, "log", name)
-
-    @cached_property
-    def _plain_draws(self) -> tuple[Counts, Array]:
-        return _dirichlet(self.counts)
 
     def _class_effects(self, metric: ClassMetric) -> Array:
         """For each cell, its true class's effect. A ratio compares the classes, which may be sampled differently."""
@@ -105,14 +109,3 @@ def gradient(metric: ClassMetric, cells: Array) -> Array:
     steps = np.eye(4)[:, :, None] * cells[:, None] * STEP
     rise = metric.formula(Counts(*cells[:, None] + steps)) - metric.formula(Counts(*cells[:, None] - steps))
     return np.nan_to_num(rise / (cells * (2 * STEP)))
-
-
-def _dirichlet(counts: Counts) -> tuple[Counts, Array]:
-    """Draws from Dirichlet(counts + ½), once for each distinct table and in an order that ignores their names.
-
-    Every metric is a ratio, so the gamma variates need no normalising.
-    """
-    distinct, table_of = np.unique(counts.cells, axis=1, return_inverse=True)
-    draws = int(np.clip(DRAWS_IN_ALL // distinct.shape[1], FEWEST_DRAWS, DRAWS))
-    shapes = distinct[:, :, None] + 0.5
-    return Counts(*seeded().standard_gamma(shapes, (*distinct.shape, draws))), table_of.ravel()

@@ -3,6 +3,7 @@
 Intervals, findings and wording may have been improved since.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -16,8 +17,12 @@ from ..errors import InputError
 from ..notes import Note
 from ..output.document import Document
 from ..predictions import Unnamed
+from ..stats.calibration import FITTED
 from ..stored import Json, estimate_from
 from .mismatch import Route, agree, mismatches
+
+# A fit is found step by step, and releases may stop at different steps.
+FIT_TOLERANCE = 1e-6
 
 
 def differences(stored: Json, fresh: Json) -> Iterator[Note]:
@@ -74,6 +79,8 @@ def _of_evaluation(stored: Json, fresh: Json, route: Route, *, whole: bool = Tru
     """Of a part, only the rows used are compared: release 0.1.0 did not count the others part by part."""
     for key in ("read", "used", "excluded") if whole else ("used",):
         yield from mismatches(stored["rows"][key], fresh.get("rows", {}).get(key), (*route, "rows", key))
+    if not whole:
+        stored = _without_classes_not_held(stored, fresh)
     for key in ("matrix", "cases"):
         yield from mismatches(stored[key], fresh.get(key), (*route, key))
     yield from _of_estimates(stored["metrics"], fresh.get("metrics", {}), (*route, "metrics"))
@@ -81,10 +88,27 @@ def _of_evaluation(stored: Json, fresh: Json, route: Route, *, whole: bool = Tru
         yield from _of_estimates(own, fresh.get("per_class", {}).get(label, {}), (*route, "per_class", label))
 
 
+def _without_classes_not_held(stored: Json, fresh: Json) -> Json:
+    """Of many classes, release 0.1.0 gave a group an entry even for those that it neither had nor was said to have."""
+    held = {*fresh.get("cases", ()), *(label for label, cases in stored["cases"].items() if cases)}
+    held |= {label for label, row in stored["matrix"].items() if any(row.values())}
+    return stored | {
+        key: {label: own for label, own in stored[key].items() if label in held}
+        for key in ("matrix", "cases", "per_class")
+    }
+
+
 def _of_estimates(stored: Json, fresh: Json, route: Route) -> Iterator[Note]:
     for key, estimate in stored.items():
         for part in ("value", "numerator", "denominator"):
-            yield from mismatches(estimate.get(part), fresh.get(key, {}).get(part), (*route, key, part))
+            was, now = estimate.get(part), fresh.get(key, {}).get(part)
+            if not (key in FITTED and _fits_agree(was, now)):
+                yield from mismatches(was, now, (*route, key, part))
+
+
+def _fits_agree(was: Any, now: Any) -> bool:
+    are_numbers = isinstance(was, float) and isinstance(now, float)
+    return are_numbers and math.isclose(was, now, rel_tol=FIT_TOLERANCE, abs_tol=FIT_TOLERANCE)
 
 
 def _of_gates(report: Json) -> Iterator[Note]:

@@ -13,7 +13,7 @@ from ...errors import unknown
 from ...notes import Note
 
 # Importing registers their rules, in the order that settles ties on the page.
-from . import sample, drift, imbalance, variation, scoring  # noqa: F401  # isort: skip
+from . import sampling, drift, imbalance, variation, scoring  # noqa: F401  # isort: skip
 from .registry import RULES, Facts, Finding
 
 __all__ = ["RULES", "Facts", "Finding", "judge", "judge_each_outcome"]

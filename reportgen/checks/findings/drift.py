@@ -7,7 +7,8 @@ two-sided ones for shifts; sensitivity gets the most, since a miss is what an au
 from typing import NamedTuple
 
 from ...analysis.changes import Change
-from ...analysis.points import FEW_CLASSES, POPULATION, Alarm
+from ...analysis.evaluation import FEW_CLASSES, POPULATION
+from ...analysis.points import Alarm
 from ...analysis.usual import CASES
 from ...stats.thresholds import roundest_between
 from .registry import Evidence, Facts, Variant, rule

@@ -15,7 +15,7 @@ from .. import layouts
 from ..limits import LONGEST_LINE
 from ..table import Batch, Column, Irregular, Kind
 from ..text import is_number, slug
-from .blocks import BlockParser, lines_in
+from .block_parser import BlockParser, lines_in
 from .endings import ends_in_mid_line, with_last_label_checked
 from .grid import HELD_ROWS, GridTable, Row, filled
 from .quotes import StrayQuotes, spans_lines

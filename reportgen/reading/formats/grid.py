@@ -55,7 +55,7 @@ class GridTable(Table):
         ]
         if not self.sampled:
             raise NoRows("no-data-rows")
-        if len(self.sampled) > 1 and self.is_footer(self.sampled[-1], self.sampled[:-1]):
+        while len(self.sampled) > 1 and self.is_footer(self.sampled[-1], self.sampled[:-1]):
             self.sampled.pop()
         if self.header.titles:
             self.note("title-lines", lines=self.header.titles)

@@ -1,0 +1,160 @@
+"""What the labels show, for several samples together: each formula runs once, on all their confusion matrices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..stats import Array, averages, intervals, metrics
+from ..stats.averages import Influence
+from ..stats.counts import Counts, cell_of, ratio
+from ..stats.estimate import Estimate, Precision, all_bounded, undefined
+from ..stats.matrices import Matrices
+from ..stats.two_by_two import TwoByTwo
+from .evaluation import Detail, Estimates
+from .sample import Sample
+
+# Which cells of a matrix count, by their true and their predicted class.
+_OF_GRADES: dict[str, Influence] = {
+    "within_one_grade": lambda truth, predicted: abs(predicted - truth.astype(int)) <= 1,
+    "over_graded": np.less,
+    "under_graded": np.greater,
+}
+_KAPPA_POWERS = {"weighted_kappa": 2, "linear_kappa": 1}
+
+
+@dataclass
+class Tables:
+    """The samples have one kind of task and as many classes each. Either all have a design, or none has."""
+
+    samples: Sequence[Sample]
+    detail: Detail = Detail.WHOLE
+
+    def __post_init__(self) -> None:
+        self.task, self.precision = self.samples[0].task, self.samples[0].precision
+        self.matrices = Matrices.joined([sample.matrix for sample in self.samples])
+        self.cases = np.array([sample.rows.cases for sample in self.samples], float)
+        responses = [sample.response for sample in self.samples]
+        self.asked, self.unanswered = np.array([(own.asked, own.unanswered) for own in responses]).swapaxes(0, 1)
+        self.is_held = (self.asked > 0) | (self.matrices.counts.fp > 0) | self.detail.has_every_class(self.task)
+        self.owners: Array = np.nonzero(self.is_held)[0]
+        self.labels: Array = np.nonzero(self.is_held)[1]
+
+    def per_class(self) -> list[dict[int, Estimates]]:
+        """Classes with the same counts share their estimates, of which 1,000 groups could otherwise have millions."""
+        tables, asked, unanswered = self._class_tables, self.asked[self.is_held], self.unanswered[self.is_held]
+        distinct = like = np.arange(len(asked))
+        if not tables.spreads:
+            distinct, like = _distinct(np.array([*tables.counts.cells, asked, unanswered]))
+        wanted = [metric for metric in self.task.class_metrics if self.detail.has(metric.key)]
+        with_intervals = self.detail.has_class_intervals(self.task)
+        estimates = tables.take(distinct).estimates(wanted, with_intervals=with_intervals)
+        effects = np.array([sample.rows_per_subject for sample in self.samples])[self.owners[distinct]]
+        answered = shares((asked - unanswered)[distinct], asked[distinct], effects, self.precision)
+        for own, share, cases in zip(estimates, answered, self.cases[self.owners[distinct]].tolist()):
+            if not cases:
+                own |= dict.fromkeys(own, undefined("no-usable-case"))
+            own["answered"] = share if with_intervals else share.without_interval
+        found: list[dict[int, Estimates]] = [{} for _ in self.samples]
+        for owner, label, place in zip(self.owners.tolist(), self.labels.tolist(), like.tolist()):
+            found[owner][label] = estimates[place]
+        return found
+
+    def overall(self) -> list[Estimates]:
+        task, has = self.task, self.detail.has
+        columns = {task.overall: self._share_of_cells(np.equal)}
+        if task.has_reference and has("error_rate"):
+            columns["error_rate"] = self._share_of_cells(np.not_equal)
+            columns["no_information_rate"] = self._largest_classes()
+        columns |= {metric.key: self._table_estimates(metric) for metric in task.table_metrics if has(metric.key)}
+        if task.is_graded and task.positive is None and has("weighted_kappa"):
+            columns |= {key: self._share_of_cells(is_chosen) for key, is_chosen in _OF_GRADES.items()}
+            for key, power in _KAPPA_POWERS.items():
+                columns[key] = averages.weighted_kappas(self.matrices, self.cases, self.precision, self._effect, power)
+        return [dict(zip(columns, row)) for row in zip(*columns.values())]
+
+    @cached_property
+    def first_tables(self) -> TwoByTwo:
+        """Each sample's first class against the rest, where it has few classes."""
+        return self._class_tables.take(np.flatnonzero(self.labels == 0))
+
+    @cached_property
+    def _class_tables(self) -> TwoByTwo:
+        spreads = []
+        for owner, label in zip(self.owners, self.labels) if self.samples[0].design else ():
+            rows, design = self.samples[owner].rows, self.samples[owner].full_design
+            spreads.append(design.cell_spread(cell_of(rows.truth == label, rows.labels == label)))
+        return TwoByTwo(Counts(*self.matrices.counts.cells[:, self.is_held]), self.precision, spreads)
+
+    def _share_of_cells(self, is_chosen: Influence) -> list[Estimate]:
+        return _shares_of_cells(self.samples, self.matrices, is_chosen, self.precision)
+
+    def _effect(self, owner: int, influence: Influence) -> float:
+        rows, design = self.samples[owner].rows, self.samples[owner].design
+        return design.effect(influence(rows.truth, rows.labels)) if design else 1.0
+
+    def _table_estimates(self, metric: metrics.TableMetric) -> list[Estimate]:
+        def by_jackknife() -> list[Estimate]:
+            return averages.table_estimates(metric, self.matrices, self.cases, self.precision, self._effect)
+
+        # The macro PPV skips a class that is never predicted, which draws from a full table cannot do.
+        if len(self.task.classes) != 2 or metric.key == "macro_ppv":
+            return by_jackknife()
+        drawn = self.first_tables.estimate(metric.for_two_classes())
+        has_both = self.matrices.counts.positives.min(axis=1) > 0
+        of_one_class = [undefined("one-class")] * len(drawn) if metric in metrics.TABLE_METRICS else by_jackknife()
+        return [own if both else other for own, other, both in zip(drawn, of_one_class, has_both)]
+
+    def _largest_classes(self) -> list[Estimate]:
+        """The largest of several near-equal classes is partly luck, so the interval widens with their number."""
+        found = [undefined("no-usable-case")] * len(self.samples)
+        owners = np.flatnonzero(self.cases).tolist()
+        largest = self.matrices.counts.positives.argmax(axis=1)[owners]
+        places = (self.is_held.cumsum() - 1).reshape(self.is_held.shape)[owners, largest]
+        highs = np.zeros(self.is_held.shape)
+        highs[self.is_held] = self._class_tables.interval(metrics.prevalence)[1]
+        for owner, label, share in zip(owners, largest, self._class_tables.take(places).estimate(metrics.prevalence)):
+            rivals = int(np.count_nonzero(highs[owner] >= (share.low or 0)))
+            found[owner] = (
+                share if rivals <= 2 else replace(share, low=_least_share(self.samples[owner], label, rivals))
+            )
+        return found
+
+
+def shares(hits: Array, trials: Array, rows_per_subject: Array, precision: Precision) -> list[Estimate]:
+    """Of plain counts. Lacking rows have no influence to measure, so a subject's rows are taken to fare alike."""
+    bounds = intervals.proportion(hits / rows_per_subject, np.maximum(trials, 1) / rows_per_subject, precision)
+    fractions = np.array([hits, trials, rows_per_subject], float).tolist()
+    return [
+        Estimate(value, low, high, precision.proportion, numerator=top, denominator=bottom, design_effect=effect)
+        if bottom
+        else undefined("no-case")
+        for value, low, high, top, bottom, effect in zip(
+            *all_bounded(ratio(hits, trials), *bounds, metrics.SHARE), *fractions
+        )
+    ]
+
+
+def _shares_of_cells(
+    samples: Sequence[Sample], matrices: Matrices, is_chosen: Influence, precision: Precision
+) -> list[Estimate]:
+    """The proportion of each sample's cases that are in the chosen cells of its matrix."""
+    chosen, none = is_chosen(matrices.truth, matrices.predicted), np.zeros(len(samples))
+    counts = Counts(matrices.sums(matrices.mass * chosen), matrices.sums(matrices.mass * ~chosen), none, none)
+    spreads = [own.design.cell_spread(1 - is_chosen(own.rows.truth, own.rows.labels)) for own in samples if own.design]
+    return TwoByTwo(counts, precision, spreads).estimate(metrics.sensitivity)
+
+
+def _least_share(sample: Sample, label: int, rivals: int) -> float | None:
+    stricter = replace(sample.precision, confidence=1 - 4 * sample.precision.tail / rivals)
+    return _shares_of_cells([sample], sample.matrix, lambda truth, _: truth == label, stricter)[0].low
+
+
+def _distinct(columns: Array) -> tuple[Array, Array]:
+    """The place of one of each kind of column, and for every column which of those it equals."""
+    order = np.lexsort(columns)
+    is_new = np.diff(columns[:, order], prepend=np.nan).any(axis=0)
+    like = np.empty(len(order), np.intp)
+    like[order] = is_new.cumsum() - 1
+    return order[is_new], like
