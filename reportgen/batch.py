@@ -7,7 +7,7 @@ from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +16,7 @@ from .config.settings import Destination, Settings
 from .errors import CHECK_FAILED, ReportgenError
 from .notes import Private
 from .output.files import INDEX_STEM, PARTIAL, file_name
+from .output.stale import inputs_at_risk, record_failure
 from .runtime.cores import cores, processes
 from .sources import Source, distinct_stems
 
@@ -113,8 +114,6 @@ def run_job(
 def on_record(outcome: Outcome, stem: str, destination: Destination, inputs: list[Path]) -> Outcome:
     """After an error, the files that CI reads say so."""
     if outcome.errors:
-        from .output.stale import record_failure
-
         cause, when = outcome.public_errors, datetime.now(UTC).replace(microsecond=0)
         record_failure(destination.output, stem, destination.format, outcome.name, cause, when, inputs)
     return outcome
@@ -163,10 +162,11 @@ def jobs_for(sources: list[Source], settings: Settings, failures: Mapping[Source
 
 def run_many(wanted: list[Order], destination: Destination) -> Generator[tuple[int, Outcome], None, None]:
     """Each outcome with its job's position, as they finish. Closing it ends the workers."""
-    inputs = list(dict.fromkeys(path for job in wanted for path in job.source.files))
+    files = (path for source in dict.fromkeys(job.source for job in wanted) for path in source.files)
+    inputs = inputs_at_risk(destination.output, (job.stem for job in wanted), files)
     jobs, tidy = dict(enumerate(wanted)), partial(_remove_partial_files, destination.output)
     with processes(min(cores(), len(jobs)), tidy) as pool:
-        futures = {pool.submit(_run_order, job, destination, inputs): place for place, job in jobs.items()}
+        futures = {pool.submit(_run_order, job, destination, inputs[place]): place for place, job in jobs.items()}
         for future in as_completed(futures):
             if not isinstance(future.exception(), BrokenExecutor):
                 del jobs[futures[future]]
@@ -175,10 +175,10 @@ def run_many(wanted: list[Order], destination: Destination) -> Generator[tuple[i
     for place, job in jobs.items():
         with processes(1, tidy) as pool:
             try:
-                yield place, pool.submit(_run_order, job, destination, inputs).result()
+                yield place, pool.submit(_run_order, job, destination, inputs[place]).result()
             except BrokenExecutor:
                 killed = ReportgenError("killed").within(job.source.name)
-                yield place, _run_order(job._replace(error=killed), destination, inputs)
+                yield place, _run_order(job._replace(error=killed), destination, inputs[place])
 
 
 def write_index(outcomes: list[Outcome], settings: Settings, destination: Destination) -> Path:
@@ -196,7 +196,14 @@ def _run_order(job: Order, destination: Destination, inputs: list[Path]) -> Outc
         return on_record(Outcome.failure(job.source.name, job.error), job.stem, destination, inputs)
     outcome = run_one(job.source, job.stem, job.settings, destination, inputs)
     gc.collect()  # the command collects rarely, and a laid-out PDF leaves many cycles behind
+    _exempt_libraries_from_collection()
     return outcome
+
+
+@cache
+def _exempt_libraries_from_collection() -> None:
+    """Once, after a worker's first job, when all that is left is what it has imported."""
+    gc.freeze()
 
 
 def _remove_partial_files(folder: Path, worker: int) -> None:

@@ -110,12 +110,16 @@ def sources_in(argument: str) -> list[Source]:
 def distinct_stems(sources: list[Source], reserved: Iterable[str] = ()) -> list[str]:
     """Inputs that share a stem are told apart by their folder or extension, or at worst by a number."""
     uses = Counter(source.stem.casefold() for source in sources)
+    names = Counter(source.name for source in sources)
     taken, stems = set(reserved), []
     for source in sources:
         stem = source.stem
         if uses[stem.casefold()] > 1 and source.path:
-            namesakes = sum(other.name == source.name for other in sources)
-            stem = f"{source.path.absolute().parent.name}-{stem}" if namesakes > 1 else source.name.replace(".", "-")
+            stem = (
+                f"{source.path.absolute().parent.name}-{stem}"
+                if names[source.name] > 1
+                else source.name.replace(".", "-")
+            )
         numbered = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(sources) + len(taken) + 2))
         stems.append(next(each for each in numbered if each.casefold() not in taken))
         taken.add(stems[-1].casefold())

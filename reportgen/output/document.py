@@ -8,6 +8,7 @@ from pathlib import Path
 from ..config.choices import Format
 from ..errors import InputError, ReportgenError
 from ..results import Comparison, Report
+from ..stored import ATTACHMENT
 from ..wording.language import Language
 from . import json_report
 from .files import FIGURES, write_whole
@@ -44,7 +45,7 @@ class Document:
     def pdf(self) -> bytes:
         from . import pdf
 
-        return pdf.render(self.html, self.json, self.result.provenance.created)
+        return pdf.render(self.html, {ATTACHMENT: self.json}, self.result.provenance.created)
 
     def save(
         self, folder: Path, stem: str, formats: Collection[Format], inputs: Collection[Path] = ()

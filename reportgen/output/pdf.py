@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import re
+import zlib
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextvars import ContextVar
@@ -14,8 +15,9 @@ from typing import Any
 
 from ..errors import InputError, ReportgenError
 from ..runtime.cores import processes
-from ..stored import ATTACHMENT
 
+# WeasyPrint's own level, 9, takes five times as long over a long JSON report, to make it a sixth smaller.
+ATTACHMENT_COMPRESSION = 3
 _printer: ContextVar[ProcessPoolExecutor | None] = ContextVar("printer", default=None)
 
 
@@ -30,9 +32,9 @@ def loading_in_background() -> Iterator[None]:
             _printer.reset(token)
 
 
-def render(html: str, data: bytes, created: datetime) -> bytes:
-    printer = _printer.get()
-    pdf, warnings = printer.submit(_print, html, data, created).result() if printer else _print(html, data, created)
+def render(html: str, attached: dict[str, bytes], created: datetime) -> bytes:
+    printer, given = _printer.get(), (html, attached, created)
+    pdf, warnings = printer.submit(_print, *given).result() if printer else _print(*given)
     for warning in warnings:
         logging.getLogger("reportgen").warning("PDF: %s", warning)
     return pdf
@@ -51,19 +53,22 @@ def _weasyprint() -> tuple[Any, Any]:
 def _warm_up() -> None:
     _print(
         '<html lang="en"><title>.</title><p style="font-family: Liberation Sans, Arial, sans-serif">a <b>b</b>',
-        b"{}",
+        {"empty.json": b"{}"},
         datetime(2000, 1, 1),
     )
     gc.freeze()
 
 
-def _print(html: str, data: bytes, created: datetime) -> tuple[bytes, list[str]]:
+def _print(html: str, attached: dict[str, bytes], created: datetime) -> tuple[bytes, list[str]]:
     weasyprint, fonts = _weasyprint()
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
-    attachment = weasyprint.Attachment(
-        file_obj=io.BytesIO(data), name=ATTACHMENT, created=created, modified=created, relationship="Data"
-    )
-    options = {"pdf_variant": "pdf/a-3a", "pdf_tags": True, "attachments": [attachment]}
+    attachments = [
+        weasyprint.Attachment(
+            file_obj=io.BytesIO(data), name=name, created=created, modified=created, relationship="Data"
+        )
+        for name, data in attached.items()
+    ]
+    options = {"pdf_variant": "pdf/a-3a", "pdf_tags": True, "attachments": attachments}
     # Rules for screens use queries and properties that print has no need of, and would log.
     html = re.sub(r'<style media="screen">.*?</style>', "", html, flags=re.DOTALL)
     try:
@@ -76,9 +81,16 @@ def _print(html: str, data: bytes, created: datetime) -> tuple[bytes, list[str]]
                     "summary" in page.anchors and "summary-end" not in page.anchors for page in document.pages[:3]
                 ):
                     break
-            return document.write_pdf(**options), _advice(warnings)
+            return document.write_pdf(finisher=_pack_attachments, **options), _advice(warnings)
     except weasyprint.urls.FatalURLFetchingError as error:
         raise InputError("fetches-nothing", reason=str(error)) from None
+
+
+def _pack_attachments(_: Any, pdf: Any) -> None:
+    for each in pdf.objects:
+        if getattr(each, "extra", {}).get("Type") == "/EmbeddedFile":
+            each.stream, each.compress = [zlib.compress(b"".join(each.stream), ATTACHMENT_COMPRESSION)], False
+            each.extra["Filter"] = "/FlateDecode"
 
 
 @contextlib.contextmanager

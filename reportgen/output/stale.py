@@ -1,5 +1,6 @@
 """What an earlier run left in the output folder must not pass for this run's result, nor others' files be lost."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from ..config.choices import Format
 from ..errors import ReportgenError
-from .files import INDEX_STEM, write_whole
+from .files import FIGURES, INDEX_STEM, write_whole
 
 SIGNATURE = '<meta name="generator" content="reportgen">'
 JUNIT, MARKDOWN = ".junit.xml", ".md"
@@ -31,8 +32,24 @@ def spare_stem(folder: Path, stem: str, endings: Iterable[str], inputs: Iterable
         existing = [path for ending in endings if (path := folder / (candidate + ending)).exists()]
         return not any(_is_foreign_index(path) or any(map(path.samefile, protected)) for path in existing)
 
-    short = stem.encode()[:LONGEST_STEM].decode(errors="ignore")
-    return next(filter(is_spare, (short + "-report" * repeats for repeats in count())))
+    return next(filter(is_spare, (_short(stem) + "-report" * repeats for repeats in count())))
+
+
+def inputs_at_risk(folder: Path, stems: Iterable[str], inputs: Iterable[Path]) -> list[list[Path]]:
+    """For each stem, the inputs that its outputs could land on. A job of a batch then looks at those alone."""
+    by_identity = {_identity(path): path for path in inputs}
+    present = sorted(
+        (str(path.relative_to(folder)).casefold(), by_identity[identity])
+        for pattern in ("*", f"*{FIGURES}/*")
+        for path in folder.glob(pattern)
+        if (identity := _identity(path)) and identity in by_identity
+    )
+
+    def beginning_with(start: str) -> list[Path]:
+        first, last = (find(present, start, key=lambda entry: entry[0][: len(start)]) for find in (bisect_left, bisect))
+        return [path for _, path in present[first:last]]
+
+    return [beginning_with(_short(stem).casefold()) for stem in stems]
 
 
 def remove_own(path: Path, openings: tuple[bytes, ...], inputs: Iterable[Path]) -> None:
@@ -67,6 +84,18 @@ def record_failure(
         for path in contents:
             with suppress(OSError):
                 path.unlink()
+
+
+def _short(stem: str) -> str:
+    return stem.encode()[:LONGEST_STEM].decode(errors="ignore")
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """What `samefile` compares."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_dev, status.st_ino
+    return None
 
 
 def _is_in_the_way(folder: Path) -> bool:

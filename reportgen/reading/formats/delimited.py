@@ -17,7 +17,7 @@ from ..table import Batch, Column, Irregular, Kind
 from ..text import is_number, slug
 from .block_parser import BlockParser, lines_in
 from .endings import ends_in_mid_line, with_last_label_checked
-from .grid import HELD_ROWS, GridTable, Row, filled
+from .grid import FOOTER_ROWS, HELD_ROWS, GridTable, Row, filled
 from .quotes import StrayQuotes, spans_lines
 from .streams import lines_of, open_bytes, open_text
 
@@ -157,10 +157,11 @@ class DelimitedTable(GridTable):
         if any(line.count('"') % 2 or "\ufffd" in line for line in tail):
             raise Irregular
         above = self.header.ends + sum(map(lines_in, self._blocks())) - len(tail)
-        kept = list(self._body((above + number, cells) for number, cells in parse(tail, self.separator)))
-        if len(kept) < 2:
+        rows = [(above + number, cells) for number, cells in parse(tail, self.separator)]
+        if sum(bool(filled(cells)) for _, cells in rows) <= FOOTER_ROWS:
             raise Irregular  # the footer may begin further up
-        return b"".join(lines[: len(lines) - len(tail) + kept[-1][0] - above])
+        *_, (last, _) = self._body(rows)
+        return b"".join(lines[: len(lines) - len(tail) + last - above])
 
     def _blocks(self) -> Iterator[bytes]:
         """UTF-8 that ends where a row does."""
