@@ -1,123 +1,97 @@
-"""How often each 95% interval holds the true value. Usage: python -m benchmarks.coverage [--samples N] [SCENARIO...]
+"""How often each 95% interval holds the true value, in settings drawn at random.
 
-Prints the tables of docs/validation.md, and writes every setting's figures to benchmarks/results/coverage.csv.
+Writes each setting's figures as it goes, then prints the tables of docs/validation.md.
 """
 
 import argparse
+import csv
 import os
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
-import pandas as pd
 
-from reportgen.stats.metrics import METRICS, RATIO
+from .coverage_tables import print_tables
+from .scenarios import SCENARIOS
 
-from . import clinical_scenarios, outcome_scenarios, scenarios
-
-SETTINGS = [*scenarios.SETTINGS, *clinical_scenarios.SETTINGS, *outcome_scenarios.SETTINGS]
-SEED, TARGET = 2027, 0.92
-SCENARIO_NAMES = {
-    "clusters": "Every metric, repeated subjects",
-    "weights": "Every metric, sampling weights",
-    "differences": "Differences between models",
-    "class_models": "Multiclass with subjects, and its differences",
-    "readers": "Means and differences over readers",
-    "centres": "Pooled over centres, and a new centre",
-    "ratios": "Relative sensitivity and specificity",
-}
+# The seed of the published figures. Tune on any other, and publish from one that has not been seen.
+SEED = 1
+SAMPLES = 2000
+RESULTS = Path(__file__).parent / "results/coverage.csv"
+COLUMNS = (
+    *("scenario", "setting", "positives", "metric", "samples"),
+    *("coverage", "width", "textbook_coverage", "textbook_width"),
+)
+# A bound may miss by this much, which is only rounding.
+ROUNDING = 1e-12
+BY_NAME = {scenario.name: scenario for scenario in SCENARIOS}
 
 
-def measure(number, samples, round_number):
-    scenario, cost, setting = SETTINGS[number]
-    seen = defaultdict(lambda: ([], []))
-    for key, truth, *intervals in scenario(
-        np.random.default_rng([SEED, number, round_number]), int(samples / cost), **setting
-    ):
-        if intervals[0] is not None:
-            for kept, interval in zip(seen[key], intervals):
-                kept += (
-                    []
-                    if interval is None
-                    else [(interval[0] - 1e-12 <= truth <= interval[1] + 1e-12, interval[1] - interval[0])]
-                )
-    described = ", ".join(f"{name} {value}" for name, value in setting.items())
+class Trial(NamedTuple):
+    """`progress` is how far through its scenario's settings this one comes."""
+
+    progress: float
+    scenario: str
+    setting: dict
+    random: np.random.Generator
+
+
+def trials(names, seed):
+    """Interleaved, so that a run cut short is still balanced. No scenario's draws depend on which others run."""
+    found = []
+    for name in names:
+        random = np.random.default_rng([seed, crc32(name.encode())])
+        settings = BY_NAME[name].draw(random)
+        for place, (setting, own) in enumerate(zip(settings, random.spawn(len(settings)))):
+            found.append(Trial(place / len(settings), name, setting, own))
+    return sorted(found, key=lambda trial: trial.progress)
+
+
+def measure(trial, samples):
+    """A row for each metric. A sample in which the metric has no interval is not counted."""
+    checks = defaultdict(list)
+    for check in BY_NAME[trial.scenario].simulate(trial.random, samples, **trial.setting):
+        if check.interval is not None:
+            checks[check.metric].append(check)
+    described = ", ".join(f"{name} {value}" for name, value in trial.setting.items())
     rows = []
-    for key, (ours, textbook) in seen.items():
-        row = {
-            "scenario": scenario.__name__,
-            "setting": described,
-            "positives": setting["positives"],
-            "metric": key,
-            "samples": len(ours),
-        }
-        for name, results in (("", ours), ("textbook_", textbook)):
-            if results:
-                held, widths = np.transpose(results)
-                row |= {
-                    f"{name}coverage": held.mean(),
-                    f"{name}width": np.median(np.nan_to_num(widths, nan=1e300, posinf=1e300)),
-                }
-        rows.append(row)
+    for metric, own in checks.items():
+        ours = _coverage_and_width([(check.truth, *check.interval) for check in own])
+        textbook = _coverage_and_width([(check.truth, *check.textbook) for check in own if check.textbook is not None])
+        rows.append((trial.scenario, described, trial.setting["positives"], metric, len(own), *ours, *textbook))
     return rows
 
 
-def study(number, samples):
-    """Among thousands of figures some are low by chance, so a doubtful setting is measured afresh, at length."""
-    rows = measure(number, samples, 0)
-    doubtful = any(row["positives"] >= 10 and row["coverage"] < TARGET for row in rows)
-    return measure(number, 4 * samples, 1) if doubtful else rows
-
-
-def family_of(scenario, metric):
-    """The row of the published table that a figure counts towards."""
-    if scenario == "labels":
-        known = METRICS[metric]
-        proportion, ratio = getattr(known, "fraction", None), known.limits == RATIO
-        return "Proportions" if proportion else "Likelihood and odds ratios" if ratio else "Other 2×2 metrics"
-    return SCENARIO_NAMES.get(scenario) or f"`{metric}`" + ", multiclass" * (scenario in ("classes", "class_scores"))
-
-
-def print_tables(results):
-    results = results.reindex(columns=list(dict.fromkeys([*results.columns, "textbook_coverage", "textbook_width"])))
-    results["family"] = [family_of(*pair) for pair in zip(results.scenario, results.metric)]
-    comparable = (results.positives >= 500) & (results.textbook_coverage >= 0.93)
-    results["ratio"] = (results.width / results.textbook_width).where(comparable)
-    print("| Interval | Lowest | Mean | Textbook lowest | Textbook mean | Width | Lowest with 5 |")
-    print("|---|" + "--:|" * 6)
-    for family, group in results.groupby("family", sort=False):
-        judged, few = group[group.positives >= 10], group[group.positives < 10]
-        ours, textbook = judged.coverage, judged.textbook_coverage
-        figures = [ours.min(), ours.mean(), textbook.min(), textbook.mean(), judged.ratio.max(), few.coverage.min()]
-        print(f"| {family} | " + " | ".join("–" if np.isnan(each) else f"{each:.3f}" for each in figures) + " |")
-    judged = results[results.positives >= 10]
-    short = judged[judged.coverage < TARGET]
-    print(f"\n{len(judged):,} figures, mean {judged.coverage.mean():.3f}; {len(short)} below {TARGET}:\n")
-    for row in short.sort_values(["scenario", "metric", "coverage"]).itertuples():
-        print(f"| `{row.metric}` | {row.scenario}: {row.setting} | {row.coverage:.3f} |")
+def _coverage_and_width(intervals):
+    """The width is the median. An interval that cannot be computed covers nothing, and counts as endless."""
+    if not intervals:
+        return "", ""
+    truth, low, high = np.array(intervals, float).T
+    held = (low - ROUNDING <= truth) & (truth <= high + ROUNDING)
+    widths = np.nan_to_num(high - low, nan=np.inf, posinf=np.inf)
+    return f"{held.mean():.4f}", f"{np.median(widths):.4g}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="*")
-    parser.add_argument("--samples", type=int, default=400)
-    parser.add_argument("--output", type=Path, default=Path(__file__).parent / "results/coverage.csv")
+    parser.add_argument("scenarios", nargs="*", default=list(BY_NAME), help=f"any of: {', '.join(BY_NAME)}")
+    parser.add_argument("--seed", type=int, default=SEED)
+    parser.add_argument("--samples", type=int, default=SAMPLES)
+    parser.add_argument("--processes", type=int)
+    parser.add_argument("--output", type=Path, default=RESULTS)
     options = parser.parse_args()
-    numbers = [
-        number
-        for number, (scenario, _, _) in enumerate(SETTINGS)
-        if scenario.__name__ in options.scenarios or not options.scenarios
-    ]
-    with ProcessPoolExecutor() as pool:
-        results = pd.DataFrame(
-            row for rows in pool.map(study, numbers, [options.samples] * len(numbers)) for row in rows
-        )
-    options.output.parent.mkdir(exist_ok=True)
-    results.to_csv(options.output, index=False, float_format="%.4g")
-    print_tables(results)
+    with options.output.open("w", newline="", buffering=1) as file, ProcessPoolExecutor(options.processes) as pool:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(COLUMNS)
+        for rows in pool.map(partial(measure, samples=options.samples), trials(options.scenarios, options.seed)):
+            writer.writerows(rows)
+    print_tables(options.output)
 
 
 if __name__ == "__main__":

@@ -9,8 +9,11 @@ from scipy.special import expit, ndtr, ndtri, softmax
 from reportgen.analysis.evaluator import evaluate
 from reportgen.config.settings import Settings
 from reportgen.predictions import Predictions
+from reportgen.stats.design import Design
+from reportgen.stats.estimate import Precision
 
 SPREADS = {"equal": 1.0, "wide": 2.0, "narrow": 0.5, "tied": 1.0}
+ROWS_EACH = 3
 
 
 def values_of(rows, threshold=None):
@@ -30,8 +33,13 @@ class Binormal:
         return ndtri(self.auc) * np.hypot(1, SPREADS[self.shape])
 
     @cached_property
+    def cut(self):
+        """The latent score at which sensitivity equals specificity."""
+        return self.gap / (1 + SPREADS[self.shape])
+
+    @cached_property
     def threshold(self):
-        return float(self.risk(self.gap / (1 + SPREADS[self.shape])))
+        return float(self.risk(self.cut))
 
     def risk(self, latent):
         slope = self.gap / max(SPREADS[self.shape], 1)
@@ -47,9 +55,8 @@ class Binormal:
     @cached_property
     def grid(self):
         """The population as a count table: each true class at each score, with its probability."""
-        cut = self.gap / (1 + SPREADS[self.shape])
         step = 0.8 if self.shape == "tied" else 0.005
-        edges = cut + step * np.arange(-round(9 / step), round(13 / step))
+        edges = self.cut + step * np.arange(-round(9 / step), round(13 / step))
         shares = [np.diff(ndtr((edges - self.gap) / SPREADS[self.shape])), np.diff(ndtr(edges))]
         mass = np.concatenate([self.prevalence * shares[0], (1 - self.prevalence) * shares[1]])
         centres = np.tile(edges[:-1] + step / 2, 2)
@@ -92,14 +99,28 @@ def confusion_shares(sizes, recall, random):
     return rates * sizes[:, None] / sizes.sum()
 
 
-def table_rows(matrix):
-    truth, predicted = np.nonzero(matrix)
-    names = tuple(str(label) for label in range(len(matrix)))
-    return Predictions(names, "0" if len(matrix) == 2 else None, truth, predicted, count=matrix[truth, predicted])
-
-
 def scored_classes(truth, sizes, gap, random, **extra):
     """Calibrated probabilities for each class."""
     evidence = random.normal(size=(len(truth), len(sizes))) + gap * np.eye(len(sizes))[truth]
     scores = softmax(gap * evidence + np.log(sizes), axis=1)
     return Predictions(tuple(map(str, range(len(sizes)))), None, truth, scores.argmax(axis=1), scores, **extra)
+
+
+def draw_design(random, cases, sampling):
+    """`sampling` is plain, subjects or weights. With subjects, `cases` counts them."""
+    subject = np.repeat(np.arange(cases), ROWS_EACH) if sampling == "subjects" else None
+    weight = random.lognormal(0, 0.6, cases) if sampling == "weights" else None
+    return Design.of(cases if subject is None else len(subject), weight, weight, subject, Precision())
+
+
+def draw_noise(random, design, columns, likeness, of_subject):
+    """Standard normal. A row's columns correlate by `likeness`, and a subject's rows by `of_subject`."""
+
+    def draw(rows):
+        shared, own = random.normal(size=(rows, 1)), random.normal(size=(rows, columns))
+        return np.sqrt(likeness) * shared + np.sqrt(1 - likeness) * own
+
+    noise = draw(len(design.mass))
+    if design.subject is None:
+        return noise
+    return np.sqrt(of_subject) * draw(design.subjects)[design.subject] + np.sqrt(1 - of_subject) * noise

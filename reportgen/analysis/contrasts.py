@@ -49,6 +49,8 @@ COMPARABLE = (
 # Simulated, DeLong's interval for a difference covers from this many cases of each class, or from the smaller number
 # while both AUCs are under the last value.
 AMPLE_CASES, ENOUGH_CASES, HIGH_AUC = 100, 30, 0.95
+# Tuned: average precision's largest influence is at the top rank, where models rarely disagree, so this share counts.
+TOP_RANK_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -261,7 +263,7 @@ def _correlation(key: str, first: Rival, second: Rival, apart: list[float], toge
         return 0.0
     one_case = max(np.ptp(rival.influence(key) * rival.design.weight) for rival in (first, second)) ** 2
     if key == "average_precision" and _fewest_cases(first, second) >= AMPLE_CASES:
-        one_case /= 4  # its largest influence is that of the top rank, where models rarely disagree
+        one_case *= TOP_RANK_SHARE
     scale = 2 * math.sqrt(apart[0] * apart[1])
     plain = (sum(apart) - together) / scale
     corrected = max(plain - one_case / scale, min(plain, 0))

@@ -71,7 +71,7 @@ def _of_scores(evaluator: Evaluator, threshold_in_question: bool) -> Sweeps:
     if evaluator.panel:
         return Sweeps(sketch=sketch_of(evaluator))  # curves of all readings together would be no reader's
     if isinstance(evaluator, MulticlassEvaluator):
-        classes, hardest = evaluator.rows.classes, evaluator.class_areas.hardest_pairs(evaluator.rows.mass)
+        classes, hardest = evaluator.rows.classes, evaluator.class_areas.hardest_pairs()
         pairs = [Pair(classes[first], classes[second], auc) for first, second, auc in hardest]
         return Sweeps(class_curves=class_curves(evaluator), pairs=pairs)
     if evaluator.ranking().missing_class:
@@ -147,7 +147,7 @@ def _class_curves(ranking: Ranking, own: Estimates, z: float, points: int) -> di
     slope = own.get("calibration_slope")
     if slope and slope.value is not None:
         effect = max(slope.design_effect, own["calibration_intercept"].design_effect)
-        if smooth := calibration.smooth_curve(ranking, effect, z):
+        if smooth := calibration.smooth_curve(ranking, effect, z, class_effects(own)):
             drawn["calibration"] = smooth
     return drawn
 

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -24,6 +24,8 @@ FURTHEST_MOVE, CLOSEST_TO_CERTAINTY = 0.01, 1e-12
 # Tuned, for the skew of observed/expected: the share of unexpected cases at which the lower reach is symmetric, the
 # least share assumed for the upper reach, and the ratio beyond which the lower reach stops growing.
 SYMMETRIC_AT, LEAST_UNEXPECTED, LARGEST_SCALING = 0.6, 0.5, 5
+# Half a case against the odds, as in Jeffreys' prior, keeps that ratio's variance above zero.
+IMAGINED_SURPRISE = 0.5
 # Newton's method: its limit, the step that ends it, and a cap on steps in log odds that shrinks to stop any cycle.
 MOST_STEPS, LAST_STEP, FIRST_CAP, CAP_SHRINKS = 100, 1e-4, 4, 0.95
 WORST_CONDITION = 1e13
@@ -65,8 +67,13 @@ def calibration_estimates(
         if fit is None:
             estimates[key] = undefined(reason or "no-fit")
             continue
-        effect = design.effect(_influence(fit, basis, offset, scores, is_positive), is_positive) if design else 1.0
-        value, se = fit.coefficients[-1], math.sqrt(effect * max(fit.covariance[-1, -1], fit.robust[-1, -1]))
+        variance, effect = max(fit.covariance[-1, -1], fit.robust[-1, -1]), 1.0
+        if design:
+            influence = _influence(fit, basis, offset, scores, is_positive)
+            weights = design.weight_behind(influence * is_positive), design.weight_behind(influence * ~is_positive)
+            expected = _expected_sandwich(fit, inner, basis, offset, weights)
+            effect = max(design.effect(influence, is_positive), float(expected[-1, -1] / variance))
+        value, se = fit.coefficients[-1], math.sqrt(effect * variance)
         # With few cases of a class, the standard error is itself uncertain.
         reach = precision.z * se * (1 + effect / max(min(inner.positives.total, inner.negatives.total), effect))
         interval = bounded(value, value - reach, value + reach, ANY)
@@ -74,8 +81,13 @@ def calibration_estimates(
     return estimates
 
 
-def smooth_curve(ranking: Ranking, effect: float, z: float) -> dict[str, Array] | None:
-    """Observed against predicted risk by a natural cubic spline in the log odds, with a pointwise band."""
+def smooth_curve(
+    ranking: Ranking, effect: float, z: float, class_effects: tuple[float, float] = (1.0, 1.0)
+) -> dict[str, Array] | None:
+    """Observed against predicted risk by a natural cubic spline in the log odds, with a pointwise band.
+
+    `effect` is the design effect of a fit, and `class_effects` are those of the positives and the negatives.
+    """
     inner = _thinned(_with_certainties_moved_in(ranking))
     if inner.missing_class or _separated(inner):
         return None
@@ -95,10 +107,11 @@ def smooth_curve(ranking: Ranking, effect: float, z: float) -> dict[str, Array] 
             predicted = np.linspace(expit(pooled.min()), expit(pooled.max()), CURVE_POINTS)
             columns = basis(logit(predicted))
             centre = fit.coefficients @ columns
-            variance = np.max(
-                [np.einsum("ij,ik,kj->j", columns, spread, columns) for spread in (fit.covariance, fit.robust)], axis=0
-            )
-            reach = z * np.sqrt(effect * np.maximum(variance, 0))
+            spreads = [effect * fit.covariance, effect * fit.robust]
+            if class_effects[0] != class_effects[1]:
+                spreads.append(_expected_sandwich(fit, inner, basis, 0, class_effects))
+            variance = np.max([np.einsum("ij,ik,kj->j", columns, spread, columns) for spread in spreads], axis=0)
+            reach = z * np.sqrt(np.maximum(variance, 0))
             return {
                 "predicted": predicted,
                 "observed": expit(centre),
@@ -127,8 +140,7 @@ def grouped_curves(
     if design:
         for place, (least, most) in enumerate(pairwise(edges)):
             rows = np.flatnonzero((scores >= least) & (scores < most))
-            subject = None if design.subject is None else design.subject[rows]
-            own = replace(design, mass=design.mass[rows], weight=design.weight[rows], subject=subject)
+            own = design.of_rows(rows)
             counts[place] = np.rint(own.mass / own.weight).sum()
             effects[place] = _group_effect(own, is_positive[rows] - observed[place])
     low, high = intervals.proportion(positives / effects, mass / effects, precision)
@@ -212,7 +224,7 @@ def _observed_expected(
     unexpected = 1 - min(value * sums[0, 0] / observed, 1) if observed else 1
     downward = one_case * (SYMMETRIC_AT - unexpected) * min(max(value, 1), LARGEST_SCALING)
     upward = one_case * max(unexpected, LEAST_UNEXPECTED) * max(value, 1)
-    variance = (residual_squares + effect / 2) * one_case / expected
+    variance = (residual_squares + effect * IMAGINED_SURPRISE) * one_case / expected
     low, high = intervals.skewed(value, variance, downward, upward, precision.z)
     return Estimate(*bounded(value, low, high, RATIO), "linearised", design_effect=effect)
 
@@ -300,6 +312,21 @@ def _fit(ranking: Ranking, basis: Basis, offset: int, start: Array | None = None
         if np.abs(step).max() < LAST_STEP:
             return Fit(coefficients, covariance, covariance @ meat @ covariance)
     return None
+
+
+def _expected_sandwich(fit: Fit, ranking: Ranking, basis: Basis, offset: int, weights: tuple[float, float]) -> Array:
+    """The covariance that the model expects when positives and negatives have these weights.
+
+    The observed sandwich is too small whenever the few heavy cases that go against the model were not sampled.
+    """
+    meat, thinned = np.zeros_like(fit.covariance), _without_certainties(_thinned(ranking))
+    for scores, mass in chain(thinned.positives.pieces(), thinned.negatives.pieces()):
+        x = logit(scores)
+        columns = basis(x)
+        risk = expit(fit.coefficients @ columns + offset * x)
+        squared_residual = risk * (1 - risk) * (weights[0] * (1 - risk) + weights[1] * risk)
+        meat += (columns * (mass * squared_residual)) @ columns.T
+    return fit.covariance @ meat @ fit.covariance
 
 
 def _influence(fit: Fit, basis: Basis, offset: int, scores: Array, is_positive: Array) -> Array:

@@ -12,6 +12,8 @@ from .ranking import Ranking
 Curve = dict[str, Array]
 # Thresholds from each class, for a curve drawn alone and for one among several.
 POINTS_ALONE, POINTS_OVERLAID = 120, 50
+# The ROC band follows a quarter of each oval in steps of 5°, and its edges have at least half this many points.
+OVAL_ANGLES, EDGE_POINTS = np.linspace(0, np.pi / 2, 19), 60
 # A decision curve runs to even odds, or further by these margins past the prevalence and the threshold.
 LEAST_REACH, PAST_PREVALENCE, PAST_THRESHOLD, MOST_REACH = 0.5, 1.5, 1.2, 0.95
 # Histogram bins leave out this share at each end, and number at most this many.
@@ -21,16 +23,35 @@ CASES_PER_STEP, MOST_SKETCH_STEPS, SKETCH_CANDIDATES = 10, 50, 200
 
 
 def roc(ranking: Ranking, effects: tuple[float, float], z: float, points: int = POINTS_ALONE) -> Curve:
-    """The band's edges join the corners of each threshold's box of Wilson intervals."""
+    """The pointwise band holds every pair of rates that a score test accepts at some threshold.
+
+    The test adds the squares of the two rates' Wilson statistics, so each threshold accepts an oval. Straight lines join
+    the ovals, as they do the curve's points. The upper edge is (`fpr_low`, `tpr_high`), and the lower the other two.
+    """
     counts = ranking.counts_at(np.append(ranking.landmarks(points), np.inf)[::-1])
-    curve: Curve = {}
-    for name, hits, total, effect in (
-        ("tpr", counts.tp, counts.positives, effects[0]),
-        ("fpr", counts.fp, counts.negatives, effects[1]),
-    ):
-        low, high = np.clip(intervals.wilson(hits / effect, total / effect, z), 0, 1)
-        curve |= {name: hits / total, f"{name}_low": low, f"{name}_high": high}
-    return curve
+
+    def limits(hits: Array, total: Array, effect: float, shares_of_z: Array) -> Array:
+        return np.clip(intervals.wilson(hits / effect, total / effect, z * shares_of_z[:, None]), 0, 1)
+
+    tpr_low, tpr_high = limits(counts.tp, counts.positives, effects[0], np.cos(OVAL_ANGLES))
+    fpr_low, fpr_high = limits(counts.fp, counts.negatives, effects[1], np.sin(OVAL_ANGLES))
+    # Few thresholds would cut the ovals' corners, so each is then repeated, and gives the edges several points.
+    repeats = max(EDGE_POINTS // len(counts.tp), 1)
+    angles = (np.arange(repeats) + 0.5) / repeats * np.pi / 2
+    left, right = np.sort(limits(counts.fp, counts.negatives, effects[1], np.sin(angles)).reshape(2, -1))
+    return {
+        "tpr": np.repeat(counts.tp / counts.positives, repeats),
+        "tpr_low": -_highest(-right, -fpr_high[:, ::-1], -tpr_low[:, ::-1]),
+        "tpr_high": _highest(left, fpr_low, tpr_high),
+        "fpr": np.repeat(counts.fp / counts.negatives, repeats),
+        "fpr_low": left,
+        "fpr_high": right,
+    }
+
+
+def _highest(at: Array, xs: Array, ys: Array) -> Array:
+    """Of several rising lines, one to a row."""
+    return np.max([np.interp(at, x, y) for x, y in zip(xs, ys)], axis=0)
 
 
 def precision_recall(ranking: Ranking, points: int = POINTS_ALONE) -> Curve:

@@ -5,7 +5,7 @@ variance under the design with the variance that plain counts would have. Dividi
 independent cases that the usual interval then works with (Korn and Graubard 1998).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,8 @@ from .estimate import Precision
 
 # Which of a table's four cells belong to the same true class.
 SAME_TRUTH = np.kron(np.eye(2), np.ones((2, 2)))
+# Tuned: in judging a cell's weights, its class counts as this many more rows.
+BORROWED_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class Design:
         numbered = None if subject is None else np.unique(subject, return_inverse=True)[1]
         independent = weight is None and subject is None
         return cls(ones if mass is None else mass, ones if weight is None else weight, numbered, precision, independent)
+
+    def of_rows(self, rows: Array) -> "Design":
+        subject = None if self.subject is None else self.subject[rows]
+        return replace(self, mass=self.mass[rows], weight=self.weight[rows], subject=subject)
 
     @cached_property
     def subjects(self) -> int:
@@ -70,10 +76,16 @@ class Design:
 
     def cell_spread(self, cell: Array) -> "CellSpread":
         squares = np.bincount(cell, self.mass * self.weight, 4)
+        rows = np.bincount(cell, self.mass / self.weight, 4)
         if self.subject is None:
-            return CellSpread(self, squares, np.diag(squares))
+            return CellSpread(self, rows, squares, np.diag(squares))
         totals = np.bincount(self.subject * 4 + cell, self.mass, self.subjects * 4).reshape(-1, 4)
-        return CellSpread(self, squares, totals.T @ totals)
+        return CellSpread(self, rows, squares, totals.T @ totals)
+
+    def weight_behind(self, influence: Array) -> float:
+        """The typical weight of the rows that carry a metric's variance."""
+        carried = self.mass * influence**2
+        return float(carried @ self.weight / carried.sum()) if carried.any() else 0.0
 
     def typical_weight(self, among: Array | None) -> float:
         mass, weight = (self.mass, self.weight) if among is None else (self.mass[among], self.weight[among])
@@ -82,9 +94,13 @@ class Design:
 
 @dataclass(frozen=True)
 class CellSpread:
-    """How the four cells of one table vary under a design: enough for the effect on any function of them."""
+    """How the four cells of one table vary under a design: enough for the effect on any function of them.
+
+    `rows` counts each cell's cases without their weights, and `squares` sums their squared weights.
+    """
 
     design: Design
+    rows: Array
     squares: Array
     covariance: Array
 
@@ -94,8 +110,10 @@ class CellSpread:
         weight = np.nan_to_num(ratio(SAME_TRUTH @ self.squares, class_mass), nan=self.squares.sum() / cells.sum())
         class_squares = SAME_TRUTH @ (self.covariance * SAME_TRUTH).sum(axis=1)
         worst = np.where(class_mass > 0, ratio(class_squares, class_mass), weight)
+        heavier = np.maximum(self._weight_if_empty(cells) / weight, 1)
         imagined = weight * gradient**2
-        variance = max(gradient @ self.covariance @ gradient, self.squares @ gradient**2) + worst @ imagined
+        independent = max(self.squares @ gradient**2, self._steadied_squares(cells, weight) @ gradient**2)
+        variance = max(gradient @ self.covariance @ gradient, independent) + (worst * heavier) @ imagined
         effect = float(ratio(variance, cells @ gradient**2 + imagined.sum()))
         if not np.isfinite(effect) or effect <= 0:
             return float(worst.max())
@@ -104,6 +122,26 @@ class CellSpread:
         # Subjects of uneven size are worth fewer than their number.
         subjects = np.nan_to_num(ratio((cells @ used) ** 2, used @ self.covariance @ used))
         return effect * self.design.allowance(float(subjects))
+
+    def _weight_if_empty(self, cells: Array) -> Array:
+        """For a lone empty cell, the weight that the other three imply; otherwise zero.
+
+        Where cases were sampled by the test's result, an unseen miss would weigh as much as the other negative results.
+        """
+        tp, fn, fp, tn = ratio(self.squares, cells)
+        implied = np.array([fn * fp / tn, tp * tn / fp, tp * tn / fn, fn * fp / tp])
+        return np.nan_to_num(implied) * (cells == 0)
+
+    def _steadied_squares(self, cells: Array, class_weight: Array) -> Array:
+        """A small cell whose rows happen to be light looks both rare and precise, so it borrows its class's weight.
+
+        It borrows only as far as weights vary within cells: where the cell decides the weight, chance plays no part.
+        """
+        within = SAME_TRUTH @ (self.squares - np.nan_to_num(ratio(cells**2, self.rows)))
+        in_all = SAME_TRUTH @ self.squares - np.nan_to_num(ratio((SAME_TRUTH @ cells) ** 2, SAME_TRUTH @ self.rows))
+        borrowed = BORROWED_ROWS * np.clip(np.nan_to_num(ratio(within, in_all)), 0, 1)
+        share = np.nan_to_num(ratio(borrowed, borrowed + self.rows))
+        return (1 - share) * self.squares + share * class_weight * cells
 
     def joint_effect(self, gradient: Array) -> float:
         """What the variance gains where a subject's positives and negatives move a metric the same way."""

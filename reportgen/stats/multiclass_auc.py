@@ -1,6 +1,5 @@
 """AUCs over several classes: the mean of each against the rest, and Hand and Till's (2001) mean over pairs."""
 
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,10 +7,10 @@ import numpy as np
 from ..runtime.cores import map_over_rows
 from . import Array, intervals
 from .design import Design
-from .discrimination import Area, auc_influence
+from .discrimination import auc_influence
 from .estimate import Estimate, bounded, undefined
 from .metrics import SHARE
-from .ranking import Ranking, SortedScores, rungs_of
+from .ranking import rungs_of
 
 MOST_PAIRS = 28
 
@@ -54,45 +53,40 @@ class ClassAreas:
         if classes < 2:
             return dict.fromkeys(("macro_auc", "hand_till_auc"), undefined("one-class"))
         against_rest = self.between @ self.totals / ((1 - np.eye(len(self.totals))) @ self.totals)
+        whole = (self.truth, self.design, self.present)
         return {
-            "macro_auc": self._estimate(against_rest[self.present].mean(), self.macro),
-            "hand_till_auc": self._estimate(self.between.sum() / (classes * (classes - 1)), self.paired),
+            "macro_auc": self._estimate(against_rest[self.present].mean(), self.macro, *whole),
+            "hand_till_auc": self._estimate(self.between.sum() / (classes * (classes - 1)), self.paired, *whole),
         }
 
-    def hardest_pairs(self, mass: Array | None) -> list[tuple[int, int, Estimate]]:
-        """`mass` is None when every row counts once, which sorts faster."""
+    def hardest_pairs(self) -> list[tuple[int, int, Estimate]]:
         mean = (self.between + self.between.T) / 2
         pairs = np.array(list(combinations(self.present, 2)), int).reshape(-1, 2)
-        hardest = pairs[np.argsort(mean[pairs[:, 0], pairs[:, 1]], kind="stable")[:MOST_PAIRS]]
-        members = {label: np.flatnonzero(self.truth == label) for label in np.unique(hardest)}
-        effects = {
-            label: 1.0 if self.design.independent else self.design.worst_effect(self.truth == label)
-            for label in members
-        }
+        hardest = pairs[np.argsort(mean[pairs[:, 0], pairs[:, 1]], kind="stable")[:MOST_PAIRS]].tolist()
+        found = map_over_rows(lambda pair: self.pair(*pair), hardest, len(self.truth) // len(self.totals))
+        return [(first, second, auc) for (first, second), auc in zip(hardest, found)]
 
-        def area(own: int, other: int) -> Area:
-            samples = (SortedScores.of(self.scores[:, own], members[label], mass) for label in (own, other))
-            return Area.of(Ranking(*samples), (effects[own], effects[other]))
+    def pair(self, first: int, second: int) -> Estimate:
+        """The mean of the two directions. They share their cases, so a case's influences are added, then squared."""
+        rows = np.flatnonzero((self.truth == first) | (self.truth == second))
+        truth, design = self.truth[rows], self.design.of_rows(rows)
+        influence = np.zeros(len(rows))
+        for label in (first, second):
+            is_positive = truth == label
+            influence += auc_influence(rungs_of(self.scores[rows, label], is_positive), is_positive, design.mass)[1] / 2
+        value = (self.between[first, second] + self.between[second, first]) / 2
+        return self._estimate(value, influence, truth, design, np.array([first, second]))
 
-        def pair(labels: list[int]) -> tuple[int, int, Estimate]:
-            first, second = labels
-            one, other = area(first, second), area(second, first)
-            # The two directions share their cases, so their errors are taken to add up.
-            variance = (one.variance**0.5 + other.variance**0.5) ** 2 / 4
-            both = replace(one, value=(one.value + other.value) / 2, variance=variance)
-            return first, second, both.estimate(self.precision)
-
-        return list(map_over_rows(pair, hardest.tolist(), len(self.truth) // len(self.totals)))
-
-    def _estimate(self, value: float, influence: Array) -> Estimate:
-        mass, truth = self.design.mass, self.truth
-        effect = 1.0 if self.design.independent else self.design.effect(influence)
+    def _estimate(self, value: float, influence: Array, truth: Array, design: Design, labels: Array) -> Estimate:
+        """A mean of the AUCs of the classes in `labels`, whose rows the other arguments describe."""
+        effect = 1.0 if design.independent else design.effect(influence)
         cases = self.totals / effect
         # Placements are centred on their class's own mean, which costs each class one degree of freedom.
         influence = influence * np.sqrt(1 + 1 / np.maximum(cases - 1, 1))[truth]
-        second, third = effect * (mass @ influence**2), effect**2 * (mass @ influence**3)
+        squares = design.mass * influence**2
+        second, third = effect * squares.sum(), effect**2 * (squares @ influence)
         # One more case of each class, ranked no better than by chance, is the event that may not have been seen.
-        unseen = 0.5 / (cases[self.present] * len(self.present))
+        unseen = 0.5 / (cases[labels] * len(labels))
         skew = third / second if second > 0 else 0.0
         unseen_third, unseen_second = (unseen**3).sum() / 2, (unseen**2).sum() / 2
         downward = max((unseen_third - third) / (unseen_second + second), -skew)

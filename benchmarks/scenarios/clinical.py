@@ -1,16 +1,15 @@
-"""Settings of the coverage study for readers, centres and relative accuracy, in the form of `scenarios.py`."""
-
-from itertools import product
+"""Readers, centres, and the ratio of two tests' rates."""
 
 import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
 from reportgen.stats import calibration, discrimination, pooling, relative
-from reportgen.stats.estimate import Estimate, Precision
+from reportgen.stats.estimate import Estimate
 from reportgen.stats.multireader import Readings, difference_over_readers, mean_over_readers
 from reportgen.stats.ranking import Ranking
 
-PRECISION = Precision()
+from .scenario import PRECISION, Check, bounds, correlated, one_of, scenario, uniform, whole
+
 # A rating's variance comes from the case, the case in that arm, the case for that reader, and chance.
 RATING_VARIANCES = (0.3, 0.3, 0.2, 0.2)
 # The share of each of those that the cases of one subject have in common.
@@ -20,10 +19,14 @@ ARM_GAIN = 0.3
 PREVALENCE = 0.2
 
 
-def _bounds(estimate):
-    return None if estimate.low is None else (estimate.low, np.inf if estimate.high is None else estimate.high)
-
-
+@scenario(
+    30,
+    positives=whole(10, 200),
+    panel=whole(3, 12),
+    auc=uniform(0.7, 0.95),
+    spread=uniform(0.1, 0.4),
+    cases_each=one_of(1, 1, 1, 3),
+)
 def readers(random, samples, positives, panel, auc, spread, cases_each):
     """Two arms in a model after Roe and Metz (1997). `positives` counts the subjects of each class.
 
@@ -41,7 +44,7 @@ def readers(random, samples, positives, panel, auc, spread, cases_each):
 
     def noise(shape):
         shared, own = random.normal(size=(*shape, 2 * positives)), random.normal(size=(*shape, len(subject)))
-        return np.sqrt(SUBJECT_LIKENESS) * shared[..., subject] + np.sqrt(1 - SUBJECT_LIKENESS) * own
+        return correlated(shared[..., subject], own, SUBJECT_LIKENESS)
 
     for _ in range(samples):
         shapes = ((1, 1), (2, 1), (1, panel), (2, panel))
@@ -56,11 +59,12 @@ def readers(random, samples, positives, panel, auc, spread, cases_each):
             "specificity": [Readings.of_specificity(arm, is_positive, subject) for arm in called],
         }
         for key, (first, second) in arms.items():
-            yield key, truths[key][0], _bounds(mean_over_readers(first, PRECISION)), None
+            yield Check(key, truths[key][0], bounds(mean_over_readers(first, PRECISION)))
             difference, _ = difference_over_readers(first, second, PRECISION)
-            yield f"{key} difference", truths[key][1] - truths[key][0], _bounds(difference), None
+            yield Check(f"{key} difference", truths[key][1] - truths[key][0], bounds(difference))
 
 
+@scenario(14, positives=whole(10, 200), count=whole(3, 15), spread=uniform(0, 1.5))
 def centres(random, samples, positives, count, spread):
     """`positives` is expected in the smallest centre, and three times as many in the largest.
 
@@ -79,8 +83,8 @@ def centres(random, samples, positives, count, spread):
         for key, (pooled_from, mean, usual, back) in designs.items():
             new, *own = back(random.normal(mean, spread * usual, count + 1))
             if pooled := pooled_from(random, sizes, np.array(own)):
-                yield key, back(mean), (pooled.low, pooled.high), None
-                yield f"{key} prediction", new, (pooled.prediction_low, pooled.prediction_high), None
+                yield Check(key, back(mean), (pooled.low, pooled.high))
+                yield Check(f"{key} prediction", new, (pooled.prediction_low, pooled.prediction_high))
 
 
 def _pooled_auc(random, sizes, aucs):
@@ -117,37 +121,26 @@ def _pooled_slope(random, sizes, slopes):
     return pooling.pooled_slope(estimates, PRECISION)
 
 
-def ratios(random, samples, positives, rates, likeness):
-    """Two tests on the same cases, whose latent results have this correlation; with none, on different cases.
-
-    True rates vary within ±0.02, since a single pair can sit in a dip of a discrete interval's coverage.
-    """
+@scenario(
+    24,
+    positives=whole(10, 500),
+    first_rate=uniform(0.5, 0.97),
+    second_rate=uniform(0.5, 0.97),
+    paired=one_of(True, False),
+    likeness=uniform(0.2, 0.9),
+)
+def ratios(random, samples, positives, first_rate, second_rate, paired, likeness):
+    """If paired, the two tests' latent results correlate by `likeness`."""
+    cuts = ndtri([[first_rate], [second_rate]])
     for _ in range(samples):
-        true = np.array(rates) + random.uniform(-0.02, 0.02, 2)
-        common, own = random.normal(size=positives), random.normal(size=(2, positives))
-        first, second = np.sqrt(likeness) * common + np.sqrt(1 - likeness) * own < ndtri(true)[:, None]
-        if likeness:
+        shared = random.normal(size=(1 if paired else 2, positives))
+        first, second = correlated(shared, random.normal(size=(2, positives)), likeness) < cuts
+        if paired:
             cells = (first & second).sum(), (first & ~second).sum(), (second & ~first).sum()
-            key, found = "paired ratio", relative.paired_ratio(*cells, PRECISION)
+            found = relative.paired_ratio(*cells, PRECISION)
         else:
-            fractions = (first.sum(), positives), (second.sum(), positives)
-            key, found = "unpaired ratio", relative.unpaired_ratio(*fractions, PRECISION)
-        yield key, true[1] / true[0], _bounds(found), None
+            found = relative.unpaired_ratio((first.sum(), positives), (second.sum(), positives), PRECISION)
+        yield Check("relative_rate", second_rate / first_rate, bounds(found))
 
 
-def _grid(scenario, cost, **choices):
-    return [(scenario, cost, dict(zip(choices, values))) for values in product(*choices.values())]
-
-
-SETTINGS = [
-    *_grid(readers, 1, positives=(10, 50), panel=(3, 10), auc=(0.75, 0.93), spread=(0.15, 0.4), cases_each=(1,)),
-    *_grid(readers, 1, positives=(10, 50), panel=(5,), auc=(0.85,), spread=(0.15,), cases_each=(3,)),
-    *_grid(centres, 1, positives=(10, 100), count=(3, 6, 15), spread=(0, 1)),
-    *_grid(
-        ratios,
-        0.5,
-        positives=(10, 30, 300),
-        rates=((0.5, 0.6), (0.8, 0.9), (0.95, 0.95), (0.9, 0.6)),
-        likeness=(0, 0.5, 0.9),
-    ),
-]
+SCENARIOS = (readers, centres, ratios)
