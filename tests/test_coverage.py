@@ -13,7 +13,7 @@ from reportgen.stats.counts import Counts
 from reportgen.stats.design import Design
 from reportgen.stats.estimate import Precision
 from reportgen.stats.multiclass_auc import ClassAreas
-from reportgen.stats.ranking import Ranking
+from reportgen.stats.ranking import Ranking, Scored
 from reportgen.stats.two_by_two import TwoByTwo
 
 PRECISION = Precision()
@@ -53,15 +53,15 @@ def test_a_weighted_slope_has_the_sandwich_error_in_a_large_sample():
     risks, is_positive = risks[kept], is_positive[kept]
     weight = np.where(is_positive, 1.0, 10.0)
     design = Design.of(len(risks), weight, weight, None, PRECISION)
-    found = calibration.calibration_estimates(
-        Ranking.of(risks, is_positive, weight), risks, is_positive, PRECISION, design
-    )
+    scored = Scored(Ranking.of(risks, is_positive, weight), risks, is_positive, design)
+    (found,) = calibration.calibration_estimates([scored], PRECISION)
     model = sm.GLM(is_positive * 1.0, sm.add_constant(logit(risks)), sm.families.Binomial(), var_weights=weight)
     assert found["calibration_slope"].se == pytest.approx(model.fit(cov_type="HC0").bse[1], rel=0.1)
 
 
-@pytest.mark.parametrize("decimals", [0, 6])
-def test_the_roc_band_ends_where_the_best_threshold_is_just_rejected(decimals):
+# With ties, the straight lines between thresholds lie further out.
+@pytest.mark.parametrize(("decimals", "slack"), [(0, 0.3), (6, 0.05)])
+def test_the_roc_band_ends_where_the_best_threshold_is_just_rejected(decimals, slack):
     random = np.random.default_rng(0)
     is_positive = np.arange(200) < 90
     scores = np.round(random.normal(size=200) + is_positive, decimals)
@@ -73,7 +73,7 @@ def test_the_roc_band_ends_where_the_best_threshold_is_just_rejected(decimals):
         least = [np.min(110 * (fpr - x) ** 2 / (x - x * x) + 90 * (tpr - y) ** 2 / (y - y * y)) for x, y in inside]
         assert len(inside) > 5
         assert np.sqrt(min(least)) == pytest.approx(PRECISION.z, abs=0.11)
-        assert np.sqrt(np.median(least)) == pytest.approx(PRECISION.z, abs=0.05)
+        assert np.sqrt(np.median(least)) == pytest.approx(PRECISION.z, abs=slack)
 
 
 def test_a_pairs_error_is_the_jackknifes():

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.contrasts import Rival, contrasts
-from reportgen.analysis.evaluator import evaluate, evaluator_of
+from reportgen.analysis.evaluator import evaluate, evaluated
+from reportgen.analysis.sample import Sample
 from reportgen.analysis.sweeps import binary_curves
 from reportgen.config.choices import Scale
 from reportgen.config.settings import Settings
 from reportgen.stats import calibration, curves, discrimination, losses, metrics
 from reportgen.stats.counts import Counts
-from reportgen.stats.ranking import Ranking
+from reportgen.stats.ranking import Ranking, Scored
 from reportgen.stats.two_by_two import TwoByTwo
 
 from ..populations import SPREADS, Binormal
@@ -78,8 +79,8 @@ def _textbook_of_tables(metric, c):
 def scores(random, samples, positives, prevalence, auc, shape):
     population = Binormal(auc, prevalence, shape)
     for rows, ranking in _ranked_samples(random, samples, population, positives):
-        given = (ranking, rows.scores, rows.truth == 0, PRECISION, None)
-        found = discrimination.ranking_estimates(*given) | calibration.calibration_estimates(*given)
+        given = [Scored(ranking, rows.scores, rows.truth == 0)], PRECISION
+        found = discrimination.ranking_estimates(*given)[0] | calibration.calibration_estimates(*given)[0]
         found |= losses.loss_estimates(rows.truth, rows.scores, rows.mass, ranking, PRECISION, None)
         textbook = _textbook_of_scores(rows, ranking.positives.total, found)
         for key, estimate in found.items():
@@ -205,15 +206,15 @@ def _of_report(random, rows, population):
     """The textbook way with a proportion is Wald's interval on the rows, as if they were independent."""
     if len(np.unique(rows.truth)) < 2:
         return
-    evaluator = evaluator_of(rows, SETTINGS, population.threshold)
-    for key, estimate in evaluator.evaluation.metrics.items():
+    sample = evaluated(Sample.of(rows, SETTINGS, population.threshold))
+    for key, estimate in sample.evaluation.metrics.items():
         if key in ALWAYS_ONE:
             continue
         textbook = None
         if estimate.denominator and rows.weight is None:
             textbook = wald(estimate.value, estimate.value * (1 - estimate.value) / estimate.denominator)
         yield Check(key, population.truth[key], bounds(estimate), textbook)
-    drawn = binary_curves(evaluator)
+    drawn = binary_curves(sample)
     yield Check("roc_band", population.truth["sensitivity"], _roc_band_at(drawn["roc"], population.truth["fpr"]))
     yield from _of_calibration(random, drawn)
 

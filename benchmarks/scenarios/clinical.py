@@ -6,7 +6,7 @@ from scipy.special import expit, logit, ndtr, ndtri
 from reportgen.stats import calibration, discrimination, pooling, relative
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.multireader import Readings, difference_over_readers, mean_over_readers
-from reportgen.stats.ranking import Ranking
+from reportgen.stats.ranking import Ranking, Scored
 
 from .scenario import PRECISION, Check, bounds, correlated, one_of, scenario, uniform, whole
 
@@ -110,15 +110,14 @@ def _pooled_observed_expected(random, sizes, ratios):
 
 
 def _pooled_slope(random, sizes, slopes):
-    estimates = []
+    each = []
     for size, slope in zip(sizes, slopes):
         deviation = random.normal(size=size)
         risks = expit(logit(PREVALENCE) + deviation)
         is_positive = random.random(size) < expit(logit(PREVALENCE) + slope * deviation)
-        ranking = Ranking.of(risks, is_positive, None)
-        found = calibration.calibration_estimates(ranking, risks, is_positive, PRECISION, None)
-        estimates.append(found["calibration_slope"])
-    return pooling.pooled_slope(estimates, PRECISION)
+        each.append(Scored(Ranking.of(risks, is_positive, None), risks, is_positive))
+    found = calibration.calibration_estimates(each, PRECISION)
+    return pooling.pooled_slope([own["calibration_slope"] for own in found], PRECISION)
 
 
 @scenario(

@@ -3,10 +3,10 @@
 import numpy as np
 
 from reportgen.analysis.contrasts import Rival, contrasts
-from reportgen.analysis.evaluator import design_of, evaluate
+from reportgen.analysis.evaluator import evaluate
+from reportgen.analysis.sample import Sample
 from reportgen.stats import averages, losses, metrics
-from reportgen.stats.counts import Counts
-from reportgen.stats.multiclass_auc import ClassAreas
+from reportgen.stats.matrices import Matrices
 
 from ..populations import class_sizes, confusion_shares, scored_classes, values_of
 from .binary import ALWAYS_ONE, SETTINGS
@@ -18,7 +18,7 @@ POPULATION_ROWS = 600_000
 MOST_GRADES = 10
 
 
-def _no_effect(influence):
+def _no_effect(owner, influence):
     return 1.0
 
 
@@ -26,16 +26,22 @@ def _no_effect(influence):
 def classes(random, samples, positives, count, tail, errors):
     sizes = class_sizes(count, positives, tail)
     shares, cases = confusion_shares(sizes, 1 - errors, random), round(sizes.sum())
-    wanted = (*metrics.TABLE_METRICS, *metrics.AVERAGES)
-    truth = {each.key: float(each.formula(Counts.per_class(shares), metrics.sum_of_classes)) for each in wanted}
-    true_kappa = averages.weighted_kappa(shares * cases, cases, PRECISION, _no_effect).value
+    truth = _of_matrix(shares * cases, cases)
     for _ in range(samples):
-        matrix = random.multinomial(cases, shares.ravel()).reshape(shares.shape).astype(float)
-        given = (matrix, cases, PRECISION, _no_effect)
-        for metric in wanted:
-            yield Check(metric.key, truth[metric.key], bounds(averages.table_estimate(metric, *given)))
-        if count <= MOST_GRADES:
-            yield Check("weighted_kappa", true_kappa, bounds(averages.weighted_kappa(*given)))
+        for key, estimate in _of_matrix(random.multinomial(cases, shares.ravel()).reshape(shares.shape), cases).items():
+            yield Check(key, truth[key].value, bounds(estimate))
+
+
+def _of_matrix(matrix, cases):
+    truth, predicted = np.nonzero(matrix)
+    matrices = Matrices.of_rows(truth, predicted, len(matrix), matrix[truth, predicted])
+    given = (matrices, np.array([cases]), PRECISION, _no_effect)
+    found = {
+        each.key: averages.table_estimates(each, *given)[0] for each in (*metrics.TABLE_METRICS, *metrics.AVERAGES)
+    }
+    if len(matrix) <= MOST_GRADES:
+        found["weighted_kappa"] = averages.weighted_kappas(*given)[0]
+    return found
 
 
 @scenario(16, positives=whole(10, 200), count=whole(3, 10), tail=one_of(False, True), gap=uniform(0.8, 3.3))
@@ -52,7 +58,7 @@ def class_scores(random, samples, positives, count, tail, gap):
 
 
 def _of_class_scores(rows):
-    areas = ClassAreas(rows.truth, rows.scores, design_of(rows, PRECISION))
+    areas = Sample.of(rows, SETTINGS).class_areas
     found = areas.estimates() | losses.loss_estimates(rows.truth, rows.scores, rows.mass, None, PRECISION, None)
     last = len(rows.classes) - 1
     if areas.totals[0] and areas.totals[last]:
@@ -76,7 +82,7 @@ def class_models(random, samples, positives, count, rows_each, gap):
                 yield Check(key, before[key], bounds(estimate))
         if all(first.evaluation.cases.values()):
             # The classes are alike, so every pair has the same true AUC.
-            pair = ClassAreas(truth, first.rows.scores, first.design).pair(0, 1)
+            pair = first.sample.class_areas.pair(0, 1)
             yield Check("pairwise_auc", before["hand_till_auc"], bounds(pair))
         for key, found in contrasts([(first, second)], True, PRECISION.confidence)[0].differences.items():
             yield Check(f"{key} difference", after[key] - before[key], bounds(found))

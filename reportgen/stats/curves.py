@@ -25,8 +25,8 @@ CASES_PER_STEP, MOST_SKETCH_STEPS, SKETCH_CANDIDATES = 10, 50, 200
 def roc(ranking: Ranking, effects: tuple[float, float], z: float, points: int = POINTS_ALONE) -> Curve:
     """The pointwise band holds every pair of rates that a score test accepts at some threshold.
 
-    The test adds the squares of the two rates' Wilson statistics, so each threshold accepts an oval. Straight lines join
-    the ovals, as they do the curve's points. The upper edge is (`fpr_low`, `tpr_high`), and the lower the other two.
+    The test adds the squares of the two rates' Wilson statistics, so each threshold accepts an oval. Straight lines
+    join the ovals, as they do the curve's points. The upper edge is (`fpr_low`, `tpr_high`), the lower the other two.
     """
     counts = ranking.counts_at(np.append(ranking.landmarks(points), np.inf)[::-1])
 
