@@ -72,7 +72,7 @@ def _of_scores(sample: Sample, threshold_in_question: bool) -> Sweeps:
     if sample.panel:
         return Sweeps(sketch=sketch_of(sample))  # curves of all readings together would be no reader's
     if not isinstance(sample.task, Binary):
-        classes, hardest = sample.rows.classes, sample.class_areas.hardest_pairs(sample.rows.mass)
+        classes, hardest = sample.rows.classes, sample.class_areas.hardest_pairs()
         pairs = [Pair(classes[first], classes[second], auc) for first, second, auc in hardest]
         return Sweeps(class_curves=class_curves(sample), pairs=pairs)
     if sample.ranking().missing_class:
@@ -148,7 +148,7 @@ def _class_curves(ranking: Ranking, own: Estimates, z: float, points: int) -> di
     slope = own.get("calibration_slope")
     if slope and slope.value is not None:
         effect = max(slope.design_effect, own["calibration_intercept"].design_effect)
-        if smooth := calibration.smooth_curve(ranking, effect, z):
+        if smooth := calibration.smooth_curve(ranking, effect, z, class_effects(own)):
             drawn["calibration"] = smooth
     return drawn
 
