@@ -1,13 +1,11 @@
-"""Readers, centres, relative accuracy and one-way disagreement, against values from R; and the checklists' rules."""
+"""Readers, centres, ratios and one-way disagreement where R has no answer; and the checklists' rules."""
 
-import json
 from dataclasses import asdict, fields
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.stats import chi2_contingency
+from scipy.stats import chi2_contingency, chisquare
 from sklearn.metrics import roc_auc_score
 
 from reportgen.config.study import Study
@@ -20,8 +18,6 @@ from reportgen.stats.ranking import Ranking
 from reportgen.stats.relative import paired_ratio, unpaired_ratio
 from reportgen.stats.symmetry import Lean
 
-ORACLES = Path(__file__).parent / "oracles"
-METAFOR, MRMCAOV = (json.loads((ORACLES / name).read_text("utf-8")) for name in ("metafor.json", "mrmcaov.json"))
 PRECISION = Precision()
 POSITIVE_FROM = 3
 TEN_OF_EACH = np.arange(20) < 10
@@ -31,28 +27,11 @@ def triple(estimate):
     return [estimate.value, estimate.low, estimate.high]
 
 
-def readings(metric, ratings, is_positive, subject=None):
+def readings(metric, ratings, is_positive):
     if metric == "auc":
-        return Readings.of_auc(ratings, is_positive, subject)
+        return Readings.of_auc(ratings, is_positive)
     of = Readings.of_sensitivity if metric == "sensitivity" else Readings.of_specificity
-    return of(ratings >= POSITIVE_FROM, is_positive, subject)
-
-
-@pytest.mark.parametrize("metric", ["auc", "sensitivity", "specificity"])
-@pytest.mark.parametrize("study", MRMCAOV["studies"], ids=["plain", "two readers", "unrelated readers", "subjects"])
-def test_readers_equal_mrmcaov(study, metric):
-    precision, wanted = Precision(study["confidence"]), study[metric]
-    is_positive, subject = np.array(study["truth"], bool), np.array(study["subject"])
-    arms = [readings(metric, ratings, is_positive, subject) for ratings in np.array(study["ratings"])]
-    for arm, mean in zip(arms, wanted["means"]):
-        found = mean_over_readers(arm, precision)
-        if "NaN" in mean:  # MRMCaov has no interval when no reader errs
-            assert (found.value, found.method) == (mean[0], "readers-alike")
-        else:
-            assert triple(found) == pytest.approx(mean, abs=1e-9)
-    difference, p = difference_over_readers(*arms, precision)
-    assert triple(difference) == pytest.approx(np.clip(wanted["difference"], -1, 1), abs=1e-9)
-    assert p == pytest.approx(wanted["p"], abs=1e-9)
+    return of(ratings >= POSITIVE_FROM, is_positive)
 
 
 def test_the_closed_jackknife_equals_leaving_each_subject_out():
@@ -125,37 +104,16 @@ def shares(hits, trials, effect=1):
     return [Estimate(None, numerator=x, denominator=n, design_effect=effect) for x, n in zip(hits, trials)]
 
 
-def assert_equals_metafor(pooled, case):
-    assert asdict(pooled) == pytest.approx(case["pooled"], rel=1e-6, abs=1e-9)
+def test_centres_are_pooled_on_the_cases_that_they_are_worth():
+    hits, trials = np.array([12, 30, 25, 0]), np.array([20, 35, 25, 11])
+    plain = pooling.pooled_proportion(shares(hits, trials), PRECISION)
+    repeated = pooling.pooled_proportion(shares(2.5 * hits, 2.5 * trials, 2.5), PRECISION)
+    assert asdict(repeated) == pytest.approx(asdict(plain))
 
 
-@pytest.mark.parametrize("case", METAFOR["slope"])
-def test_pooled_slopes_equal_metafor(case):
-    slopes = [Estimate(value, se=se) for value, se in zip(case["values"], case["errors"])]
-    assert_equals_metafor(pooling.pooled_slope([*slopes, undefined("no-fit")], Precision(case["level"] / 100)), case)
-
-
-@pytest.mark.parametrize("case", METAFOR["auc"], ids=["overlapping", "one centre separated"])
-def test_pooled_aucs_equal_metafor(case):
-    areas = []
-    for centre in [*case["centres"], {"positives": [1.0], "negatives": [0.0, 2.0]}]:
-        scores = np.array(centre["positives"] + centre["negatives"])
-        areas.append(Area.of(Ranking.of(scores, np.arange(len(scores)) < len(centre["positives"]), None)))
-    counts = np.array([(area.positives, area.negatives) for area in areas]).T
-    assert_equals_metafor(pooling.pooled_auc([area.estimate(PRECISION) for area in areas], *counts, PRECISION), case)
-
-
-@pytest.mark.parametrize("effect", [1, 2.5])
-@pytest.mark.parametrize("case", METAFOR["proportion"], ids=["plain", "empty cells"])
-def test_pooled_proportions_equal_metafor(case, effect):
-    centres = shares(effect * np.array(case["hits"]), effect * np.array(case["trials"]), effect)
-    assert_equals_metafor(pooling.pooled_proportion([*centres, undefined("no-positives")], PRECISION), case)
-
-
-@pytest.mark.parametrize("case", METAFOR["observed_expected"], ids=["plain", "no events"])
-def test_pooled_observed_expected_equals_metafor(case):
-    counts = (np.array(case[name]) for name in ("observed", "expected", "cases"))
-    assert_equals_metafor(pooling.pooled_observed_expected(*counts, PRECISION), case)
+def test_a_centre_with_one_case_of_a_class_is_left_out_of_the_pooled_auc():
+    areas = [Estimate(value, se=0.05) for value in (0.7, 0.8, 0.9, 0.5)]
+    assert pooling.pooled_auc(areas, np.array([9, 9, 9, 1]), np.full(4, 20), PRECISION).centres == 3
 
 
 def test_there_is_no_summary_of_two_centres_or_of_corrections_alone():
@@ -171,35 +129,6 @@ def test_centres_that_agree_exactly_keep_an_interval():
     pooled = pooling.pooled_slope([Estimate(0.9, se=0.2)] * 4, PRECISION)
     t_with_three_degrees = 3.182446
     assert (pooled.tau2, pooled.high) == pytest.approx((0, 0.9 + t_with_three_degrees * 0.1))
-
-
-# From ratesci's scorepairci and scoreci, with contrast = "RR", skew = FALSE and bcf = FALSE.
-@pytest.mark.parametrize(
-    ("both", "only_first", "only_second", "wanted"),
-    [
-        (1, 7, 1, [0.25, 0.0652792240, 0.9068805566]),
-        (40, 3, 12, [1.209302326, 1.034069485, 1.459458490]),
-        (10, 0, 0, [1, 0.7224672001, 1.3841458821]),
-        (0, 4, 0, [0, 0, 0.9603647052]),
-        (6, 0, 4, [1.666666667, 1.016109520, 3.198221587]),
-        (12.5, 1.5, 3.25, [1.125, 0.8038976265, 1.6283671778]),
-    ],
-)
-def test_paired_ratios_equal_ratesci(both, only_first, only_second, wanted):
-    assert triple(paired_ratio(both, only_first, only_second, PRECISION)) == pytest.approx(wanted)
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "wanted"),
-    [
-        ((16, 80), (36, 40), [4.5, 2.939569192, 7.152223435]),
-        ((7, 10), (10, 10), [1.4285714286, 0.9741613447, 2.5203000881]),
-        ((20, 20), (10, 10), [1, 0.7224672001, 1.1920729410]),
-        ((4.5, 12), (7.5, 9.25), [2.162162162, 1.019839773, 5.102175502]),
-    ],
-)
-def test_unpaired_ratios_equal_ratesci(first, second, wanted):
-    assert triple(unpaired_ratio(first, second, PRECISION)) == pytest.approx(wanted)
 
 
 def leaves_out_one(estimate):
@@ -221,7 +150,8 @@ def test_an_unpaired_ratio_leaves_out_one_when_pearson_rejects():
 
 def test_a_ratio_to_nothing_has_at_most_a_lower_bound():
     found = paired_ratio(0, 0, 4, PRECISION)
-    assert (triple(found), found.reason) == ([None, pytest.approx(1 / 0.9603647052), None], "first-never-right")
+    swapped = paired_ratio(0, 4, 0, PRECISION)
+    assert (triple(found), found.reason) == ([None, pytest.approx(1 / swapped.high), None], "first-never-right")
     assert paired_ratio(0, 0, 0, PRECISION) == undefined("first-never-right")
     assert unpaired_ratio((0, 5), (0, 7), PRECISION) == undefined("first-never-right")
     assert unpaired_ratio((0, 0), (3, 7), PRECISION) == undefined("not-available")
@@ -229,8 +159,7 @@ def test_a_ratio_to_nothing_has_at_most_a_lower_bound():
 
 def test_one_way_disagreement_is_mcnemars_test_on_the_two_sides():
     lean = Lean.of(np.array([[20, 3, 1], [6, 30, 0], [0.5, 7.5, 10]]))
-    # R's mcnemar.test(correct = FALSE), for 4 against 14.
-    assert (lean.above, lean.below, lean.p) == pytest.approx((4, 14, 0.01842212545))
+    assert (lean.above, lean.below, lean.p) == pytest.approx((4, 14, chisquare([4, 14]).pvalue))
     assert Lean.of(np.eye(3)).p == 1
 
 
