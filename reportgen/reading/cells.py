@@ -181,7 +181,8 @@ class _Collector:
         if kind is Kind.NESTED:
             return nested_numbers(batch, column)
         if pa.types.is_nested(batch.arrays[column].type):
-            batch.fail(0, column, "is-a-list")
+            is_object = pa.types.is_struct(batch.arrays[column].type) or pa.types.is_map(batch.arrays[column].type)
+            batch.fail(0, column, "is-an-object" if is_object else "is-a-list")
         if kind is Kind.ID:
             return {None: batch.arrays[column].cast(pa.string())}
         if kind is not Kind.NUMBER:
