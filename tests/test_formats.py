@@ -213,3 +213,11 @@ def test_a_matrix(text):
 def test_a_faulty_matrix_is_refused(text):
     with pytest.raises(InputError):
         report_on(text, matrix="truth-rows")
+
+
+@pytest.mark.parametrize("nested", ["y_true", "y_pred"])
+def test_labels_that_are_objects_are_refused_as_objects(nested):
+    records = [{"y_true": label, "y_pred": label} | {nested: {"name": label, "id": 1}} for label in "abab"]
+    with pytest.raises(InputError, match=f"{nested}.* is an object") as refusal:
+        reportgen.report(write(json.dumps(records), "input.json"))
+    assert "list" not in str(refusal.value)

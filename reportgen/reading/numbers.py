@@ -113,7 +113,7 @@ def nested_numbers(batch: Batch, column: Column) -> dict[str | int, Array]:
             return {name: floats(field) for name, field in zip(array.type.names, array.flatten())}
         return _from_lists(batch, column, array)
     except (pa.ArrowException, ValueError, SyntaxError, TypeError, RecursionError):
-        batch.fail(0, column, "not-a-list")
+        batch.fail(0, column, "not-scores-by-class" if column.sample[0].startswith("{") else "not-a-list")
 
 
 def _from_text(array: Any, column: Column) -> Any:
