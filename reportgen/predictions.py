@@ -193,8 +193,8 @@ class Predictions:
     and `explored` columns are among the `features`.
 
     With several `outcomes`, each is a binary set of the same rows, and they are the `classes`. A row's own truth and
-    label then name only its first outcome. `confidence` is that in the predicted label, and `stakes` what each row
-    costs if it is called wrongly.
+    label then name only its first outcome. Outcomes `never_scored` have a truth, but no column from the model.
+    `confidence` is that in the predicted label, and `stakes` what each row costs if it is called wrongly.
 
     A row with no truth or no answer keeps its place, with its cause in `lack`, until `usable` leaves it out.
 
@@ -220,6 +220,7 @@ class Predictions:
     described: tuple[str, ...] = ()
     explored: tuple[str, ...] = ()
     outcomes: dict[str, "Predictions"] = field(default_factory=dict)
+    never_scored: tuple[str, ...] = ()
     confidence: Array | None = None
     stakes: Array | None = None
     reader: Readers | None = None

@@ -88,6 +88,37 @@ def test_an_outcome_with_no_answers_is_not_passed_over(spoil):
         reportgen.report("scan.csv", gate="specificity >= 0.5 in every outcome")
 
 
+def beside_a_truth_file(**more):
+    """The model has no column for the last outcome."""
+    truth, scores = outcomes()
+    pd.DataFrame(truth, columns=NAMES).assign(age=np.arange(600) % 70, **more).to_csv("truth.csv", index=False)
+    return pd.DataFrame(scores[:, :2], columns=NAMES[:2])
+
+
+@pytest.mark.parametrize("more", [{}, {"effusion": 0}, {"effusion": ["0", "1", "uncertain"] * 200}])
+def test_no_gate_on_every_outcome_passes_while_one_was_never_scored(more):
+    gates = ["auc >= 0.6 in every outcome", "auc[mass] >= 0.6"]
+    report = reportgen.report(beside_a_truth_file(**more), truth_file="truth.csv", gate=gates).data
+    every, named = report["gates"]
+    assert (every["passed"], every["reason"], named["passed"]) == (False, "never-scored", True)
+    assert "effusion" in every["message"]
+    assert any("also holds “effusion”, for" in sentence for sentence in report["verdict"]["sentences"])
+
+
+def test_a_comparison_names_an_outcome_that_was_never_scored():
+    model = beside_a_truth_file()
+    gates = ["auc >= 0.6 in every outcome", "difference.auc >= -0.5 in every outcome"]
+    result = reportgen.compare({"old": model, "new": model**2}, truth_file="truth.csv", gate=gates)
+    assert {gate["reason"] for gate in result.data["gates"]} == {"never-scored"}
+    assert "also holds “effusion”" in repr(result)
+
+
+@pytest.mark.parametrize("option", ["by", "describe", "explore"])
+def test_a_column_that_describes_the_cases_is_no_outcome(option):
+    options = {"gate": "auc >= 0.6 in every outcome", option: "effusion"}
+    assert reportgen.report(beside_a_truth_file(), truth_file="truth.csv", **options).passed
+
+
 def test_a_dossier_on_outcomes_with_groups_and_subjects_verifies():
     paired(*outcomes(), site=["north", "south"] * 300, patient=np.arange(600) // 2).to_csv("scan.csv", index=False)
     Path("study.toml").write_text('title = "Simulated chest films"\n')

@@ -59,6 +59,7 @@ class Analysis(Sweeps, Parts, Clinical, Stakes):
     sample_size: list[Need] = field(default_factory=list)
     certainties: Certainties | None = None
     outcomes: dict[str, "Analysis"] = field(default_factory=dict)
+    never_scored: tuple[str, ...] = ()
 
     @property
     def has_fixed_readers(self) -> bool:
@@ -141,6 +142,7 @@ def _of_outcomes(decision: Decision, settings: AnalysisSettings) -> Analysis:
         subjects=evaluator.full_design.subjects or None,
         unweighted=None if decision.headline.weight is None else evaluate(_unweighted(decision.headline), settings),
         outcomes=each,
+        never_scored=decision.asked.never_scored,
         **vars(parts),
         **vars(stakes_of(evaluator, parts, settings)),
         **vars(clinical_parts(decision, evaluator, parts, settings)),

@@ -88,6 +88,8 @@ def _apply(gate: Gate, measures: Measures, accepts_unanswered: bool) -> GateResu
     if not results:
         return GateResult(gate.rule, False, gate, reason="not-available")
     result = min(results, key=_favour)
+    if result.passed and gate.every_class and (names := measures.analysis.never_scored):
+        return GateResult(gate.rule, False, gate, Scope(label=names[0]), reason="never-scored")
     masked = measures.analysis.masks.get(result.scope.column or "")
     if masked and result.scope.group in masked.altered:
         result = _publishable(result, measures, counts_unanswered)

@@ -81,6 +81,19 @@ def _unanswered_truth(columns: list[Column], truths: Table) -> Column | None:
     return next((each for each in candidates if _stem(each) and _is_binary(each)), None)
 
 
+def never_scored(truths: Table, outcomes: dict[str, OutcomeColumns], taken: set[Column]) -> tuple[str, ...]:
+    """The columns of a truth file that look like outcomes, but that neither the model nor an option has a use for."""
+    scored = {own.truth for own in outcomes.values()}
+    values = set().union(*(column.distinct for column in scored))
+
+    def is_like_the_others(column: Column) -> bool:
+        has_a_third_value = len(column.distinct) <= FEW_VALUES and not values.isdisjoint(column.distinct)
+        return _is_binary(column) or column.starts_late or (has_a_third_value and len(column.distinct - values) <= 1)
+
+    free = (column for column in truths.columns if column.slug and column not in scored and column not in taken)
+    return tuple(column.name for column in free if is_like_the_others(column))
+
+
 def together(outcomes: dict[str, Predictions]) -> Predictions:
     """A row lacks a truth if every outcome does, and an answer if any outcome with a truth does."""
     first = next(iter(outcomes.values()))

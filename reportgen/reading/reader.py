@@ -21,7 +21,7 @@ from .formats.opening import open_table, table_of, unreadable_as_error
 from .groups import feature_kind
 from .join import ids_with_occurrence, join, join_by_row, refuse_if_ids_are_shared, unique_ids
 from .naming import named
-from .outcome_columns import OutcomeColumns, find_outcomes, together, with_a_column_for_each
+from .outcome_columns import OutcomeColumns, find_outcomes, never_scored, together, with_a_column_for_each
 from .questions import typed
 from .roles import RoleFinder, Roles, lacks_truth
 from .stacking import refuse_if_stacked
@@ -106,7 +106,8 @@ class Reader:
                 each[name] = self._predictions(table, ids, cells.copy(), roles, settings)
         rows = together(each)
         notes = (note for note in rows.notes if not note.key.startswith(_OF_ONE_OUTCOME))
-        return replace(rows, notes=(Note("outcomes", {"names": list(each)}), *notes))
+        left = never_scored(self._truths, outcomes, {*_kinds(shared, ids)}) if self._truths else ()
+        return replace(rows, never_scored=left, notes=(Note("outcomes", {"names": list(each)}), *notes))
 
     def _table(self, source: Source, settings: ReadSettings) -> Table:
         self._truths = self._truth_file

@@ -52,6 +52,7 @@ def _of_report(report: Report, t: Language) -> tuple[Status, str, list[str]]:
         notes = [
             *_of_readers(report),
             *notes,
+            *_of_never_scored(report),
             *_of_centres(report),
             *_of_costs(report),
             *_accounting(report.analysis.evaluation),
@@ -74,6 +75,7 @@ def _of_comparison(comparison: Comparison, t: Language) -> tuple[Status, str, li
             sentences.append(t("experiment.unlabelled", rows=experiment.summary.unlabelled))
         return Status.NEUTRAL, t.say(headline, "verdict"), sentences
     sentences += [t.say(note, "verdict") for note in _of_readers(next(iter(comparison.models.values())))]
+    sentences += [t.say(note, "verdict") for note in _of_never_scored(next(iter(comparison.models.values())))]
     sentences += _accounts(comparison, t)
     for name, model in comparison.models.items():
         if void := next((each for each in model.findings if RULES[each.id].voids_comparison), None):
@@ -142,6 +144,11 @@ def _of_costs(report: Report) -> list[Note]:
     if bill.cheapest and bill.cheapest[1] < (cost.value or 0):
         notes.append(Note("cheapest", {"threshold": bill.cheapest[0], "value": bill.cheapest[1]}))
     return notes
+
+
+def _of_never_scored(report: Report) -> list[Note]:
+    names = report.analysis.never_scored
+    return [Note("never-scored", {"names": list(names)})] if names else []
 
 
 def _of_readers(report: Report) -> list[Note]:
