@@ -119,6 +119,12 @@ def test_a_column_that_describes_the_cases_is_no_outcome(option):
     assert reportgen.report(beside_a_truth_file(), truth_file="truth.csv", **options).passed
 
 
+def test_a_subgroup_in_both_files_is_no_outcome():
+    model = beside_a_truth_file(sex=[0, 1] * 300).assign(effusion=0.5, sex=[0, 1] * 300)
+    report = reportgen.report(model, truth_file="truth.csv", by="sex", gate="cases >= 1 in every outcome")
+    assert (report.data["classes"], list(report.data["subgroups"]), report.passed) == (NAMES, ["sex"], True)
+
+
 def test_a_dossier_on_outcomes_with_groups_and_subjects_verifies():
     paired(*outcomes(), site=["north", "south"] * 300, patient=np.arange(600) // 2).to_csv("scan.csv", index=False)
     Path("study.toml").write_text('title = "Simulated chest films"\n')

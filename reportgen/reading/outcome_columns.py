@@ -59,7 +59,8 @@ def find_outcomes(table: Table, truths: Table | None, settings: ReadSettings) ->
         return {}
     by_name: dict[tuple[str, ...], list[Column]] = defaultdict(list)
     for column in (*table.columns, *(truths.columns if truths else ())):
-        by_name[_stem(column)].append(column)
+        if not (truths and column.table is table and _describes_cases(column, settings)):
+            by_name[_stem(column)].append(column)
     found = {}
     for stem, columns in by_name.items():
         if stem and columns[1:] and (own := _of_one_outcome(columns, truths or table, table)):
@@ -72,6 +73,12 @@ def find_outcomes(table: Table, truths: Table | None, settings: ReadSettings) ->
         if used.isdisjoint(columns) and (truth := _unanswered_truth(columns, truths or table)):
             raise InputError("outcome-unanswered", column=truth.name)
     return found
+
+
+def _describes_cases(column: Column, settings: ReadSettings) -> bool:
+    """Both files may hold a column such as `sex`, which would otherwise pass for an outcome with no errors."""
+    factors = (factor for text in settings.group_columns for factor in text.split("*"))
+    return column.slug in map(slug, (*factors, *settings.describe, *settings.explore)) and _is_binary(column)
 
 
 def _unanswered_truth(columns: list[Column], truths: Table) -> Column | None:
@@ -90,7 +97,8 @@ def never_scored(truths: Table, outcomes: dict[str, OutcomeColumns], taken: set[
         has_a_third_value = len(column.distinct) <= FEW_VALUES and not values.isdisjoint(column.distinct)
         return _is_binary(column) or column.starts_late or (has_a_third_value and len(column.distinct - values) <= 1)
 
-    free = (column for column in truths.columns if column.slug and column not in scored and column not in taken)
+    known = {"", *(column.slug for column in (*scored, *taken))}
+    free = (column for column in truths.columns if column.slug not in known)
     return tuple(column.name for column in free if is_like_the_others(column))
 
 
