@@ -59,7 +59,8 @@ def find_outcomes(table: Table, truths: Table | None, settings: ReadSettings) ->
         return {}
     by_name: dict[tuple[str, ...], list[Column]] = defaultdict(list)
     for column in (*table.columns, *(truths.columns if truths else ())):
-        by_name[_stem(column)].append(column)
+        if not (truths and column.table is table and _describes_cases(column, settings)):
+            by_name[_stem(column)].append(column)
     found = {}
     for stem, columns in by_name.items():
         if stem and columns[1:] and (own := _of_one_outcome(columns, truths or table, table)):
@@ -74,11 +75,31 @@ def find_outcomes(table: Table, truths: Table | None, settings: ReadSettings) ->
     return found
 
 
+def _describes_cases(column: Column, settings: ReadSettings) -> bool:
+    """Both files may hold a column such as `sex`, which would otherwise pass for an outcome with no errors."""
+    factors = (factor for text in settings.group_columns for factor in text.split("*"))
+    return column.slug in map(slug, (*factors, *settings.describe, *settings.explore)) and _is_binary(column)
+
+
 def _unanswered_truth(columns: list[Column], truths: Table) -> Column | None:
     """Were such an outcome passed over, a gate on every outcome could hold without it."""
     has_empty_output = any(not each.distinct for each in columns)
     candidates = (each for each in columns if each.table is truths and (has_empty_output or _says_true(each)))
     return next((each for each in candidates if _stem(each) and _is_binary(each)), None)
+
+
+def never_scored(truths: Table, outcomes: dict[str, OutcomeColumns], taken: set[Column]) -> tuple[str, ...]:
+    """The columns of a truth file that look like outcomes, but that neither the model nor an option has a use for."""
+    scored = {own.truth for own in outcomes.values()}
+    values = set().union(*(column.distinct for column in scored))
+
+    def is_like_the_others(column: Column) -> bool:
+        has_a_third_value = len(column.distinct) <= FEW_VALUES and not values.isdisjoint(column.distinct)
+        return _is_binary(column) or column.starts_late or (has_a_third_value and len(column.distinct - values) <= 1)
+
+    known = {"", *(column.slug for column in (*scored, *taken))}
+    free = (column for column in truths.columns if column.slug not in known)
+    return tuple(column.name for column in free if is_like_the_others(column))
 
 
 def together(outcomes: dict[str, Predictions]) -> Predictions:
