@@ -62,6 +62,16 @@ def test_no_output_overwrites_an_input():
     assert source.read_text() == text and Path("p-report.json").exists()
 
 
+def test_no_output_of_a_batch_overwrites_the_input_of_another_job():
+    other = write(text := '[{"truth": 1, "pred": 1}, {"truth": 0, "pred": 1}]', "data/b.json")
+    Path("reports").mkdir()
+    os.link(other, "reports/a.json")
+    Path("reports/c.json").symlink_to(other.absolute())
+    assert run("report", write(GOOD, "a.csv"), other, write(GOOD, "c.csv"), "--format", "json").returncode == 0
+    assert other.read_text() == text
+    assert {path.name for path in Path("reports").glob("*-report.json")} == {"a-report.json", "c-report.json"}
+
+
 def test_a_failed_write_leaves_nothing_half_done():
     write("", "reports")
     result = invoke("report", write(GOOD), "--format", "json")

@@ -14,14 +14,15 @@ from reportgen.stats.design import Design
 from reportgen.stats.estimate import Precision
 from reportgen.stats.multiclass_auc import ClassAreas
 from reportgen.stats.ranking import Ranking, Scored
+from reportgen.stats.spread import CellSpread
 from reportgen.stats.two_by_two import TwoByTwo
 
 PRECISION = Precision()
 
 
 def weighted(metric, cell, weight):
-    spread = Design.of(len(cell), weight, weight, None, PRECISION).cell_spread(cell)
-    return TwoByTwo(Counts(*np.bincount(cell, weight, 4)[:, None]), PRECISION, [spread]).estimate(metric)[0]
+    spread = CellSpread.of([(Design.of(len(cell), weight, weight, None, PRECISION), cell)])
+    return TwoByTwo(Counts(*np.bincount(cell, weight, 4)[:, None]), PRECISION, spread).estimate(metric)[0]
 
 
 def test_case_control_weights_leave_a_likelihood_ratio_its_interval():

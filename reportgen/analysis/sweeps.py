@@ -12,6 +12,7 @@ from ..stats.curves import Curve, Sketch
 from ..stats.estimate import Estimate
 from ..stats.ranking import Ranking
 from ..stats.selection import accuracy_by_share_answered
+from ..stats.spread import CellSpread
 from ..stats.thresholds import best_threshold, roundest_up_to
 from ..stats.two_by_two import TwoByTwo
 from .decision import merit_of
@@ -133,8 +134,8 @@ def operating_points(sample: Sample, rules: tuple[ThresholdRule, ...]) -> list[O
     best = [best_threshold(ranking, merit_of(rule)) for rule in rules]
     thresholds = [each if each == sample.threshold else _rounded(ranking, each) for each in best]
     cells = (cell_of(sample.rows.truth == 0, sample.scored().scores >= threshold) for threshold in thresholds)
-    spreads = [design.cell_spread(cell) for cell in cells] if design else []
-    tables = TwoByTwo(ranking.counts_at(np.array(thresholds)), sample.precision, spreads)
+    spread = CellSpread.of((design, cell) for cell in cells) if design else None
+    tables = TwoByTwo(ranking.counts_at(np.array(thresholds)), sample.precision, spread)
     shown = (metrics.sensitivity, metrics.specificity, metrics.ppv, metrics.npv, metrics.youden)
     in_own_units = map(sample.rows.ruler.turned, thresholds)
     return [OperatingPoint(*point) for point in zip(rules, in_own_units, tables.estimates(shown))]

@@ -11,6 +11,7 @@ from ..stats.averages import Influence
 from ..stats.counts import Counts, cell_of, ratio
 from ..stats.estimate import Estimate, Precision, all_bounded, undefined
 from ..stats.matrices import Matrices
+from ..stats.spread import CellSpread
 from ..stats.two_by_two import TwoByTwo
 from .evaluation import Detail, Estimates
 from .sample import Sample
@@ -45,7 +46,7 @@ class Tables:
         """Classes with the same counts share their estimates, of which 1,000 groups could otherwise have millions."""
         tables, asked, unanswered = self._class_tables, self.asked[self.is_held], self.unanswered[self.is_held]
         distinct = like = np.arange(len(asked))
-        if not tables.spreads:
+        if not tables.spread:
             distinct, like = _distinct(np.array([*tables.counts.cells, asked, unanswered]))
         wanted = [metric for metric in self.task.class_metrics if self.detail.has(metric.key)]
         with_intervals = self.detail.has_class_intervals(self.task)
@@ -81,11 +82,10 @@ class Tables:
 
     @cached_property
     def _class_tables(self) -> TwoByTwo:
-        spreads = []
-        for owner, label in zip(self.owners, self.labels) if self.samples[0].design else ():
-            rows, design = self.samples[owner].rows, self.samples[owner].full_design
-            spreads.append(design.cell_spread(cell_of(rows.truth == label, rows.labels == label)))
-        return TwoByTwo(Counts(*self.matrices.counts.cells[:, self.is_held]), self.precision, spreads)
+        held = ((self.samples[owner], label) for owner, label in zip(self.owners, self.labels))
+        cells = ((own.full_design, cell_of(own.rows.truth == label, own.rows.labels == label)) for own, label in held)
+        spread = CellSpread.of(cells) if self.samples[0].design else None
+        return TwoByTwo(Counts(*self.matrices.counts.cells[:, self.is_held]), self.precision, spread)
 
     def _share_of_cells(self, is_chosen: Influence) -> list[Estimate]:
         return _shares_of_cells(self.samples, self.matrices, is_chosen, self.precision)
@@ -142,8 +142,8 @@ def _shares_of_cells(
     """The proportion of each sample's cases that are in the chosen cells of its matrix."""
     chosen, none = is_chosen(matrices.truth, matrices.predicted), np.zeros(len(samples))
     counts = Counts(matrices.sums(matrices.mass * chosen), matrices.sums(matrices.mass * ~chosen), none, none)
-    spreads = [own.design.cell_spread(1 - is_chosen(own.rows.truth, own.rows.labels)) for own in samples if own.design]
-    return TwoByTwo(counts, precision, spreads).estimate(metrics.sensitivity)
+    cells = ((own.design, 1 - is_chosen(own.rows.truth, own.rows.labels)) for own in samples if own.design)
+    return TwoByTwo(counts, precision, CellSpread.of(cells)).estimate(metrics.sensitivity)
 
 
 def _least_share(sample: Sample, label: int, rivals: int) -> float | None:

@@ -55,10 +55,11 @@ def has_decimal_comma(text: str) -> bool:
 
 def mark_shown_by(texts: Iterable[str]) -> DecimalMark | None:
     """The decimal mark of the numbers that have only one reading."""
-    clear = [text for text in texts if not has_two_readings(text)]
-    if any(map(has_decimal_comma, clear)):
+    texts = list(texts)
+    if any("," in text and has_decimal_comma(text) and not has_two_readings(text) for text in texts):
         return DecimalMark.COMMA
-    return DecimalMark.POINT if any("." in text and parse_number(text) is not None for text in clear) else None
+    with_point = (text for text in texts if "." in text and not has_two_readings(text))
+    return DecimalMark.POINT if any(parse_number(text) is not None for text in with_point) else None
 
 
 def _compact(text: str) -> str:

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from . import Array, intervals
-from .counts import Counts, ratio
+from .counts import Counts, or_zero, ratio
 from .estimate import Estimate, Precision, bounded, undefined
 from .matrices import Matrices
 from .metrics import SIGNED, TableMetric, sum_of_classes
@@ -91,7 +91,7 @@ def _differences(metric: TableMetric, counts: Counts, unit: Array) -> tuple[Arra
         variants[kind, 1 + kind] -= down[kind]
         variants[kind, 4 + kind] += up[kind]
     values = metric.formula(Counts(*variants), lambda terms: terms[0].sum(axis=-1, keepdims=True) - terms[0] + terms)
-    added = _or_zero((values[4:] - values[0]) / up)
+    added = or_zero((values[4:] - values[0]) / up)
     removed = ratio(values[0] - values[1:4], down)
     removed = np.where(np.isfinite(removed), removed, added)
     return removed, added, 2 * (added - removed) / (up + down)
@@ -125,7 +125,7 @@ def _bounds(
     def skew(events: Array) -> Array:
         squares = events * events
         cubes = np.vecdot(squares, events)
-        return effects * _or_zero(ratio(third + imagined * cubes, second + imagined * squares.sum(axis=-1)))
+        return effects * or_zero(ratio(third + imagined * cubes, second + imagined * squares.sum(axis=-1)))
 
     shapes = np.array([centres, effects * second, -skew(np.minimum(unseen, 0)), skew(np.maximum(unseen, 0))])
     z = precision.z
@@ -146,7 +146,3 @@ def _estimates(
         else undefined(reason)
         for value, own, effect in zip(values.tolist(), bounds, effects.tolist())
     ]
-
-
-def _or_zero(values: Array) -> Array:
-    return np.where(np.isnan(values), 0.0, values)

@@ -53,3 +53,7 @@ def ratio(numerator: Array | float, denominator: Array | float) -> Array:
     """Division in which 0/0 is NaN and x/0 is infinite; `Estimate` turns both into a reason."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         return np.divide(numerator, denominator)
+
+
+def or_zero(values: Array) -> Array:
+    return np.where(np.isnan(values), 0.0, values)

@@ -7,17 +7,12 @@ independent cases that the usual interval then works with (Korn and Graubard 199
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from . import Array
-from .counts import ratio
 from .estimate import Precision
-
-# Which of a table's four cells belong to the same true class.
-SAME_TRUTH = np.kron(np.eye(2), np.ones((2, 2)))
-# Tuned: in judging a cell's weights, its class counts as this many more rows.
-BORROWED_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -53,7 +48,7 @@ class Design:
             return independent
         totals = np.bincount(self.subject, self.mass * influence)
         # Repeated rows are never allowed to look better than independent ones.
-        return max(float(totals @ totals) * self.allowance(int(np.count_nonzero(totals))), independent)
+        return max(float(totals @ totals) * float(allowance(np.count_nonzero(totals), self.precision)), independent)
 
     def effect(self, influence: Array, among: Array | None = None) -> float:
         """One imagined case at the worst-case effect steadies the ratio when few rows have any influence."""
@@ -67,21 +62,6 @@ class Design:
         mass = float(self.mass @ among)
         return self.variance(among * 1.0) / mass if mass > 0 else 1.0
 
-    def allowance(self, subjects: float) -> float:
-        """Widens an interval from normal to Student's t, since few subjects estimate their own variance poorly."""
-        from scipy.special import stdtrit
-
-        freedom = max(subjects - 1, 2)
-        return (1 + 1 / freedom) * (float(stdtrit(freedom, 1 - self.precision.tail)) / self.precision.z) ** 2
-
-    def cell_spread(self, cell: Array) -> "CellSpread":
-        squares = np.bincount(cell, self.mass * self.weight, 4)
-        rows = np.bincount(cell, self.mass / self.weight, 4)
-        if self.subject is None:
-            return CellSpread(self, rows, squares, np.diag(squares))
-        totals = np.bincount(self.subject * 4 + cell, self.mass, self.subjects * 4).reshape(-1, 4)
-        return CellSpread(self, rows, squares, totals.T @ totals)
-
     def weight_behind(self, influence: Array) -> float:
         """The typical weight of the rows that carry a metric's variance."""
         carried = self.mass * influence**2
@@ -92,58 +72,9 @@ class Design:
         return float(mass @ weight / mass.sum()) if len(mass) else 1.0
 
 
-@dataclass(frozen=True)
-class CellSpread:
-    """How the four cells of one table vary under a design: enough for the effect on any function of them.
+def allowance(subjects: Any, precision: Precision) -> Array:
+    """Widens an interval from normal to Student's t, since few subjects estimate their own variance poorly."""
+    from scipy.special import stdtrit
 
-    `rows` counts each cell's cases without their weights, and `squares` sums their squared weights.
-    """
-
-    design: Design
-    rows: Array
-    squares: Array
-    covariance: Array
-
-    def effect(self, cells: Array, gradient: Array, used: Array) -> float:
-        """An imagined case in each cell keeps the ratio defined when a cell is empty. `used` marks those that count."""
-        class_mass = SAME_TRUTH @ cells
-        weight = np.nan_to_num(ratio(SAME_TRUTH @ self.squares, class_mass), nan=self.squares.sum() / cells.sum())
-        class_squares = SAME_TRUTH @ (self.covariance * SAME_TRUTH).sum(axis=1)
-        worst = np.where(class_mass > 0, ratio(class_squares, class_mass), weight)
-        heavier = np.maximum(self._weight_if_empty(cells) / weight, 1)
-        imagined = weight * gradient**2
-        independent = max(self.squares @ gradient**2, self._steadied_squares(cells, weight) @ gradient**2)
-        variance = max(gradient @ self.covariance @ gradient, independent) + (worst * heavier) @ imagined
-        effect = float(ratio(variance, cells @ gradient**2 + imagined.sum()))
-        if not np.isfinite(effect) or effect <= 0:
-            return float(worst.max())
-        if self.design.subject is None:
-            return effect
-        # Subjects of uneven size are worth fewer than their number.
-        subjects = np.nan_to_num(ratio((cells @ used) ** 2, used @ self.covariance @ used))
-        return effect * self.design.allowance(float(subjects))
-
-    def _weight_if_empty(self, cells: Array) -> Array:
-        """For a lone empty cell, the weight that the other three imply; otherwise zero.
-
-        Where cases were sampled by the test's result, an unseen miss would weigh as much as the other negative results.
-        """
-        tp, fn, fp, tn = ratio(self.squares, cells)
-        implied = np.array([fn * fp / tn, tp * tn / fp, tp * tn / fn, fn * fp / tp])
-        return np.nan_to_num(implied) * (cells == 0)
-
-    def _steadied_squares(self, cells: Array, class_weight: Array) -> Array:
-        """A small cell whose rows happen to be light looks both rare and precise, so it borrows its class's weight.
-
-        It borrows only as far as weights vary within cells: where the cell decides the weight, chance plays no part.
-        """
-        within = SAME_TRUTH @ (self.squares - np.nan_to_num(ratio(cells**2, self.rows)))
-        in_all = SAME_TRUTH @ self.squares - np.nan_to_num(ratio((SAME_TRUTH @ cells) ** 2, SAME_TRUTH @ self.rows))
-        borrowed = BORROWED_ROWS * np.clip(np.nan_to_num(ratio(within, in_all)), 0, 1)
-        share = np.nan_to_num(ratio(borrowed, borrowed + self.rows))
-        return (1 - share) * self.squares + share * class_weight * cells
-
-    def joint_effect(self, gradient: Array) -> float:
-        """What the variance gains where a subject's positives and negatives move a metric the same way."""
-        apart = float(gradient @ (self.covariance * SAME_TRUTH) @ gradient)
-        return max(float(gradient @ self.covariance @ gradient) / apart, 1.0) if apart > 0 else 1.0
+    freedom = np.maximum(subjects - 1, 2)
+    return (1 + 1 / freedom) * (stdtrit(freedom, 1 - precision.tail) / precision.z) ** 2

@@ -57,7 +57,7 @@ def disparity(groups: Sequence[Estimate], precision: Precision) -> Disparity:
 
 def _least_differences(rates: Array, low: Array, high: Array) -> Array:
     """The lower bound of each group's rate less each other's."""
-    return _of_pairs(rates[:, None] - rates - np.hypot((rates - low)[:, None], high - rates))
+    return _of_pairs(rates[:, None] - rates - np.sqrt((rates - low)[:, None] ** 2 + (high - rates) ** 2))
 
 
 def _least_ratios(rates: Array, low: Array, high: Array) -> Array:
@@ -69,7 +69,8 @@ def _least_ratios(rates: Array, low: Array, high: Array) -> Array:
 
 
 def _of_pairs(matrix: Array) -> Array:
-    return matrix[~np.eye(len(matrix), dtype=bool)]
+    """All but the diagonal, which after the first cell comes last in each run of one more than a row."""
+    return matrix.ravel()[1:].reshape(-1, len(matrix) + 1)[:, :-1]
 
 
 @cache

@@ -13,7 +13,7 @@ from ..runtime.cores import map_over_rows
 from . import Array
 from .averages import skewed_bounds
 from .counts import ratio
-from .design import Design
+from .design import Design, allowance
 from .discrimination import auc_influence, precision_influence
 from .estimate import Estimate, bounded, undefined
 from .metrics import SHARE
@@ -201,7 +201,7 @@ def _with_interval(metric: _Linearised, design: Design) -> OutcomeAverage:
         # The bias has allowed for weights already. Repeated subjects raise it as they raise the variance.
         bias *= design.variance(influence) / apart
         # A few cases that are hard on many outcomes can carry most of the variance, which is then poorly known.
-        widened *= design.allowance(apart**2 / float((design.mass * design.weight) @ squares**2))
+        widened *= float(allowance(apart**2 / float((design.mass * design.weight) @ squares**2), design.precision))
     low, high = skewed_bounds(metric.value, influence, design.mass, metric.unseen, unit / 2, widened, design.precision)
     shifts = bias, bias * LEAST_BIAS
     interval = bounded(metric.value, low - max(shifts), high - min(shifts), SHARE)

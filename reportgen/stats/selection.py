@@ -12,6 +12,7 @@ from .curves import POINTS_ALONE, Curve
 from .design import Design
 from .estimate import Estimate, bounded, undefined
 from .ranking import Ranking
+from .spread import CellSpread
 from .thresholds import ROUNDING, Merit, best_threshold, least_cost, round_above, roundest_up_to
 from .two_by_two import TwoByTwo
 
@@ -52,8 +53,8 @@ def share_of_hits(hit: Array, design: Design, among: Array | None = None) -> Est
     counts = Counts(*np.bincount(cell, design.mass, 4)[:, None])
     if not counts.positives[0]:
         return undefined("no-case")
-    spreads = [] if design.independent else [design.cell_spread(cell)]
-    return TwoByTwo(counts, design.precision, spreads).estimate(metrics.sensitivity)[0]
+    spread = None if design.independent else CellSpread.of([(design, cell)])
+    return TwoByTwo(counts, design.precision, spread).estimate(metrics.sensitivity)[0]
 
 
 def accuracy_by_share_answered(confidence: Array, hit: Array, design: Design) -> Curve:

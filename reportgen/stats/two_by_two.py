@@ -1,16 +1,16 @@
 """Estimates from 2×2 tables, for many tables at once."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
 
 from . import Array, dirichlet, intervals, metrics
 from .counts import Counts, ratio
-from .design import CellSpread
 from .estimate import Estimate, Precision, all_bounded, finite, undefined
 from .metrics import REASONS, ClassMetric
+from .spread import CellSpread
 
 # Below this many cases of a class the log method covers poorly (tuned).
 LOG_METHOD_CASES = 40
@@ -23,12 +23,11 @@ STEP = 1e-4
 class TwoByTwo:
     """Several 2×2 tables, such as each class against the rest, with the spread of each under a design."""
 
-    def __init__(self, counts: Counts, precision: Precision, spreads: Sequence[CellSpread] = ()) -> None:
-        self.counts, self.precision, self.spreads = counts, precision, spreads
+    def __init__(self, counts: Counts, precision: Precision, spread: CellSpread | None = None) -> None:
+        self.counts, self.precision, self.spread = counts, precision, spread
 
     def take(self, places: Array) -> "TwoByTwo":
-        spreads = [self.spreads[place] for place in places] if self.spreads else []
-        return TwoByTwo(Counts(*self.counts.cells[:, places]), self.precision, spreads)
+        return TwoByTwo(Counts(*self.counts.cells[:, places]), self.precision, self.spread and self.spread.take(places))
 
     def estimates(self, wanted: Iterable[ClassMetric], *, with_intervals: bool = True) -> list[dict[str, Estimate]]:
         columns = {metric.key: self.estimate(metric, with_interval=with_intervals) for metric in wanted}
@@ -59,7 +58,7 @@ class TwoByTwo:
     def interval(self, metric: ClassMetric) -> tuple[Array, Array, Array, Array]:
         """Each table's lower and upper bound, its method and its design effect."""
         effects = self._design_effects(metric)
-        divisors = self._class_effects(metric) if self.spreads and metric.limits == metrics.RATIO else effects
+        divisors = self._class_effects(metric) if self.spread and metric.limits == metrics.RATIO else effects
         return *self._bounds(metric, Counts(*self.counts.cells / divisors)), effects
 
     def _bounds(self, metric: ClassMetric, c: Counts) -> tuple[Array, Array, Array]:
@@ -86,20 +85,17 @@ class TwoByTwo:
 
     def _class_effects(self, metric: ClassMetric) -> Array:
         """For each cell, its true class's effect. A ratio compares the classes, which may be sampled differently."""
-        slopes = gradient(metric, self.counts.cells).T
-        together = [spread.joint_effect(slope) for spread, slope in zip(self.spreads, slopes)]
+        assert self.spread
+        together = self.spread.joint_effect(gradient(metric, self.counts.cells).T)
         apart = [self._design_effects(rate) for rate in (metrics.sensitivity, metrics.specificity)]
         return np.repeat(apart, 2, axis=0) * together
 
     def _design_effects(self, metric: ClassMetric) -> Array:
-        if not self.spreads:
+        if not self.spread:
             return np.ones(len(self.counts.tp))
         cells = self.counts.cells
-        gradients = gradient(metric, cells).T
         used = gradient(metric, _GENERIC_TABLE)[:, 0] != 0
-        return np.array(
-            [spread.effect(own, slope, used) for spread, own, slope in zip(self.spreads, cells.T, gradients)]
-        )
+        return self.spread.effect(cells.T, gradient(metric, cells).T, used, self.precision)
 
 
 def gradient(metric: ClassMetric, cells: Array) -> Array:
