@@ -210,11 +210,12 @@ def test_threshold_rules_against_trying_every_threshold(rule):
     )
 
 
-def test_a_ranking_in_sections_gives_the_same_results(monkeypatch):
+@pytest.mark.parametrize("rule", ["youden", "f1", "mcc", "cost=3", "ppv>=0.8", "sensitivity>=0.9", "specificity>=0.9"])
+def test_a_ranking_in_sections_gives_the_same_results(monkeypatch, rule):
     data = binary(3000, digits=3)
-    whole = reportgen.report(data, threshold="youden").metrics
+    whole = reportgen.report(data, threshold=rule).metrics
     monkeypatch.setattr(ranking, "LADDER_STEPS", 50)
-    for key, estimate in reportgen.report(data, threshold="youden").metrics.items():
+    for key, estimate in reportgen.report(data, threshold=rule).metrics.items():
         assert (estimate.value, estimate.low) == pytest.approx((whole[key].value, whole[key].low), rel=1e-10)
 
 

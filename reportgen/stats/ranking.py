@@ -16,7 +16,7 @@ from .design import Design
 
 Found = TypeVar("Found")
 # A ladder is built in sections of this many positives, which stay in the cache.
-LADDER_STEPS = 1 << 14
+LADDER_STEPS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -144,14 +144,17 @@ class Ranking:
             np.concatenate([s.scores if len(s.scores) <= per_class else s.quantiles(shares) for s in samples])
         )
 
-    def over_ladders(self, work: Callable[[Array, Ladder], Found]) -> list[Found]:
-        """Gives `work` the positives' distinct scores and their ladder, in ascending sections of bounded size.
+    @property
+    def section_edges(self) -> list[float]:
+        return [-np.inf, *dict.fromkeys(self.positives.scores[LADDER_STEPS::LADDER_STEPS].tolist()), np.inf]
+
+    def over_ladders(self, work: Callable[[Array, Ladder], Found], chosen: Array | None = None) -> list[Found]:
+        """Gives `work` the positives' distinct scores and their ladder, in each section or in those of a mask.
 
         Odd rungs are those scores; even rungs are the gaps around them, which hold negatives only.
         """
-        scores = self.positives.scores
-        sections = list(pairwise([-np.inf, *dict.fromkeys(scores[LADDER_STEPS::LADDER_STEPS].tolist()), np.inf]))
-        return list(map_over_rows(lambda ends: work(*self._ladder(ends)), sections, len(scores)))
+        sections = [ends for place, ends in enumerate(pairwise(self.section_edges)) if chosen is None or chosen[place]]
+        return list(map_over_rows(lambda ends: work(*self._ladder(ends)), sections, len(self.positives.scores)))
 
     def _ladder(self, ends: tuple[float, float]) -> tuple[Array, Ladder]:
         (start, stop), (first, last) = (side.scores.searchsorted(ends) for side in (self.positives, self.negatives))

@@ -48,8 +48,18 @@ def best_threshold(ranking: Ranking, merit: Merit) -> float:
         return scores[[_first_best(_merits(merit, Counts(tp, positives - tp, fp, negatives - fp)))]]
 
     highest = max(ranking.positives.scores[-1], ranking.negatives.scores[-1])
-    finalists = np.concatenate([*ranking.over_ladders(best_of), [round_above(float(highest))]])
+    finalists = np.concatenate(
+        [*ranking.over_ladders(best_of, _hopeful_sections(ranking, merit)), [round_above(float(highest))]]
+    )
     return float(finalists[_first_best(_merits(merit, ranking.counts_at(finalists)))])
+
+
+def _hopeful_sections(ranking: Ranking, merit: Merit) -> Array:
+    """No threshold in a section beats the hits at its lower edge with the false alarms at its upper one."""
+    edges = ranking.counts_at(np.array(ranking.section_edges))
+    at_best = merit(Counts(edges.tp[:-1], edges.fn[:-1], edges.fp[1:], edges.tn[1:]))
+    reached = _merits(merit, edges)[1:-1].max(initial=-np.inf)
+    return ~(at_best < reached - ROUNDING * abs(reached))
 
 
 def optimism(ranking: Ranking, merit: Merit, effects: tuple[float, float]) -> dict[str, float]:
