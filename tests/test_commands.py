@@ -62,6 +62,16 @@ def test_no_output_overwrites_an_input():
     assert source.read_text() == text and Path("p-report.json").exists()
 
 
+def test_no_output_of_a_batch_overwrites_the_input_of_another_job():
+    other = write(text := '[{"truth": 1, "pred": 1}, {"truth": 0, "pred": 1}]', "data/b.json")
+    Path("reports").mkdir()
+    os.link(other, "reports/a.json")
+    Path("reports/c.json").symlink_to(other.absolute())
+    assert run("report", write(GOOD, "a.csv"), other, write(GOOD, "c.csv"), "--format", "json").returncode == 0
+    assert other.read_text() == text
+    assert {path.name for path in Path("reports").glob("*-report.json")} == {"a-report.json", "c-report.json"}
+
+
 def test_a_failed_write_leaves_nothing_half_done():
     write("", "reports")
     result = invoke("report", write(GOOD), "--format", "json")
@@ -200,3 +210,8 @@ def test_a_built_wheel_runs_outside_the_checkout():
     assert "installed" in result.stdout.partition("\n")[0] and "Matriz de confusión" in result.stdout, result.stderr
     shipped = {path.name for path in Path("installed/reportgen/templates").rglob("*.*")}
     assert shipped >= {path.name for path in (ROOT / "templates").rglob("*.*") if path.suffix != ".pyc"}
+
+
+def test_option_bytes_that_are_not_text_are_replaced():
+    data = reportgen.report(binary(), title="a\udcffb").data
+    assert data["provenance"]["settings"]["title"] == "a?b"

@@ -5,13 +5,13 @@ variance under the design with the variance that plain counts would have. Dividi
 independent cases that the usual interval then works with (Korn and Graubard 1998).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from . import Array
-from .counts import ratio
 from .estimate import Precision
 
 
@@ -34,6 +34,10 @@ class Design:
         independent = weight is None and subject is None
         return cls(ones if mass is None else mass, ones if weight is None else weight, numbered, precision, independent)
 
+    def of_rows(self, rows: Array) -> "Design":
+        subject = None if self.subject is None else self.subject[rows]
+        return replace(self, mass=self.mass[rows], weight=self.weight[rows], subject=subject)
+
     @cached_property
     def subjects(self) -> int:
         return 0 if self.subject is None else int(self.subject.max()) + 1
@@ -44,7 +48,7 @@ class Design:
             return independent
         totals = np.bincount(self.subject, self.mass * influence)
         # Repeated rows are never allowed to look better than independent ones.
-        return max(float(totals @ totals) * self.allowance(int(np.count_nonzero(totals))), independent)
+        return max(float(totals @ totals) * float(allowance(np.count_nonzero(totals), self.precision)), independent)
 
     def effect(self, influence: Array, among: Array | None = None) -> float:
         """One imagined case at the worst-case effect steadies the ratio when few rows have any influence."""
@@ -58,47 +62,19 @@ class Design:
         mass = float(self.mass @ among)
         return self.variance(among * 1.0) / mass if mass > 0 else 1.0
 
-    def allowance(self, subjects: float) -> float:
-        """Widens an interval from normal to Student's t, since few subjects estimate their own variance poorly."""
-        from scipy.special import stdtrit
-
-        freedom = max(subjects - 1, 2)
-        return (1 + 1 / freedom) * (float(stdtrit(freedom, 1 - self.precision.tail)) / self.precision.z) ** 2
-
-    def cell_spread(self, cell: Array) -> "CellSpread":
-        squares = np.bincount(cell, self.mass * self.weight, 4)
-        if self.subject is None:
-            return CellSpread(self, squares, np.diag(squares))
-        totals = np.bincount(self.subject * 4 + cell, self.mass, self.subjects * 4).reshape(-1, 4)
-        return CellSpread(self, squares, totals.T @ totals)
+    def weight_behind(self, influence: Array) -> float:
+        """The typical weight of the rows that carry a metric's variance."""
+        carried = self.mass * influence**2
+        return float(carried @ self.weight / carried.sum()) if carried.any() else 0.0
 
     def typical_weight(self, among: Array | None) -> float:
         mass, weight = (self.mass, self.weight) if among is None else (self.mass[among], self.weight[among])
         return float(mass @ weight / mass.sum()) if len(mass) else 1.0
 
 
-@dataclass(frozen=True)
-class CellSpread:
-    """How the four cells of one table vary under a design: enough for the effect on any function of them."""
+def allowance(subjects: Any, precision: Precision) -> Array:
+    """Widens an interval from normal to Student's t, since few subjects estimate their own variance poorly."""
+    from scipy.special import stdtrit
 
-    design: Design
-    squares: Array
-    covariance: Array
-
-    def effect(self, cells: Array, gradient: Array, used: Array) -> float:
-        """An imagined case in each cell keeps the ratio defined when a cell is empty. `used` marks those that count."""
-        same_truth = np.kron(np.eye(2), np.ones((2, 2)))
-        class_mass = same_truth @ cells
-        weight = np.nan_to_num(ratio(same_truth @ self.squares, class_mass), nan=self.squares.sum() / cells.sum())
-        class_squares = same_truth @ (self.covariance * same_truth).sum(axis=1)
-        worst = np.where(class_mass > 0, ratio(class_squares, class_mass), weight)
-        imagined = weight * gradient**2
-        variance = max(gradient @ self.covariance @ gradient, self.squares @ gradient**2) + worst @ imagined
-        effect = float(ratio(variance, cells @ gradient**2 + imagined.sum()))
-        if not np.isfinite(effect) or effect <= 0:
-            return float(worst.max())
-        if self.design.subject is None:
-            return effect
-        # Subjects of uneven size are worth fewer than their number.
-        subjects = np.nan_to_num(ratio((cells @ used) ** 2, used @ self.covariance @ used))
-        return effect * self.design.allowance(float(subjects))
+    freedom = np.maximum(subjects - 1, 2)
+    return (1 + 1 / freedom) * (stdtrit(freedom, 1 - precision.tail) / precision.z) ** 2

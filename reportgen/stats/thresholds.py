@@ -7,7 +7,7 @@ import numpy as np
 from . import Array, metrics
 from .counts import Counts
 from .estimate import seeded
-from .ranking import Ranking
+from .ranking import Ladder, Ranking
 
 # What a choice of threshold maximises. It is NaN where a requirement is not met.
 Merit = Callable[[Counts], Array]
@@ -40,14 +40,26 @@ def _merits(merit: Merit, counts: Counts) -> Array:
 def best_threshold(ranking: Ranking, merit: Merit) -> float:
     """Only a positive's score can be best, or a value above every score. The lowest of equals is taken."""
     positives, negatives = ranking.positives.total, ranking.negatives.total
-    candidates = []
-    for scores, ladder in ranking.ladders():
+
+    def best_of(scores: Array, ladder: Ladder) -> Array:
         tp, fp = ladder.tp[1::2], ladder.fp[1::2]
-        if len(scores):
-            candidates.append(scores[_first_best(_merits(merit, Counts(tp, positives - tp, fp, negatives - fp)))])
+        if not len(scores):
+            return scores
+        return scores[[_first_best(_merits(merit, Counts(tp, positives - tp, fp, negatives - fp)))]]
+
     highest = max(ranking.positives.scores[-1], ranking.negatives.scores[-1])
-    finalists = np.array([*candidates, round_above(float(highest))])
+    finalists = np.concatenate(
+        [*ranking.over_ladders(best_of, _hopeful_sections(ranking, merit)), [round_above(float(highest))]]
+    )
     return float(finalists[_first_best(_merits(merit, ranking.counts_at(finalists)))])
+
+
+def _hopeful_sections(ranking: Ranking, merit: Merit) -> Array:
+    """No threshold in a section beats the hits at its lower edge with the false alarms at its upper one."""
+    edges = ranking.counts_at(np.array(ranking.section_edges))
+    at_best = merit(Counts(edges.tp[:-1], edges.fn[:-1], edges.fp[1:], edges.tn[1:]))
+    reached = _merits(merit, edges)[1:-1].max(initial=-np.inf)
+    return ~(at_best < reached - ROUNDING * abs(reached))
 
 
 def optimism(ranking: Ranking, merit: Merit, effects: tuple[float, float]) -> dict[str, float]:
