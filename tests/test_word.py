@@ -101,6 +101,11 @@ def test_a_table_has_its_caption_spans_and_repeated_header():
     assert [bool(row._tr.xpath(".//w:tblHeader")) for row in rows] == [True, False, False, False]
 
 
+def test_an_introduction_stays_with_what_it_introduces():
+    paragraphs = converted('<p class="refers">Below.</p><p>Other.</p>').paragraphs
+    assert [each.paragraph_format.keep_with_next for each in paragraphs] == [True, None]
+
+
 def test_an_image_keeps_its_size_or_gives_way_to_its_alt_text():
     assert converted(image(SVG.format(""))).inline_shapes[0].width.inches == pytest.approx(1, abs=0.01)
     assert text_of(converted(image("<svg"))) == "Mark"

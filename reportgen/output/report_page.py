@@ -303,7 +303,6 @@ class ReportPage(Page):
         """`short` lets the next section follow on, where page one would be half empty."""
         pictures = len(self.at_a_glance)
         styles = {
-            "pictured": pictures,
             "compact": not self._room.allows_larger_type(pictures),
             "short": not (pictures or self.report.study) and self._room.most_pictures == len(score_plots.LEADING),
         }

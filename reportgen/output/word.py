@@ -43,7 +43,7 @@ def render(html: str, t: Language, paper: str, created: datetime) -> bytes:
     elif body.after_page_one:
         heading = _insert_before(body.after_page_one, "TOC Heading")
         heading.add_run(t("dossier.contents"))
-        heading.paragraph_format.page_break_before = True
+        heading.paragraph_format.page_break_before = "short" not in page.get_element_by_id("summary", page).classes
         body.after_page_one.paragraph_format.page_break_before = None
         _add_contents(body.after_page_one, body.headings, width, t)
     return _packed(document)

@@ -48,9 +48,9 @@ _PARAGRAPH_STYLES = {
     "logo": "Logo",
 }
 _SIDE_BY_SIDE, _UNBROKEN = {"pair", "branches"}, {"figure", "finding", "verdict", "flow"}
-# Word cannot shrink an overlong page one, so its figures start smaller when it has many.
-PICTURED_SHARE = 0.84
-_ALONE_ON_A_PAGE, _ON_A_NEW_PAGE = {"cover", "summary", "overview"}, {"checklists"}
+# Word cannot shrink an overlong page one, so its figures start smaller when it is full.
+COMPACT_SHARE = 0.84
+_ALONE_ON_A_PAGE = {"cover", "summary", "overview"}
 # In points: Word's margin on each side of a cell, the widest box of a flow chart, and the step of a nested list.
 CELL_MARGIN, WIDEST_BOX, LIST_INDENT = 5.4, 210, 18
 ARROW = "↓"
@@ -103,12 +103,13 @@ class Body:
             self._inline(node, replace(setting, style=outer.style))
             return
         parts = {node.get("id"), *node.classes} if node.tag == "section" else set()
-        self._is_page_due |= bool(parts & _ON_A_NEW_PAGE)
         self._pen, start = None, len(self._written)
         self._block(node, names, setting)
         if "methods" in parts and len(node.xpath("following-sibling::section")) == 1:
             for paragraph in self._written[start:]:  # or the provenance could stand alone on the last page
                 paragraph.paragraph_format.keep_with_next = True
+        if "refers" in names and self._written[start:]:
+            self._written[-1].paragraph_format.keep_with_next = True
         if names & _UNBROKEN or "signatures" in parts:
             for paragraph in self._written[start:-1]:
                 paragraph.paragraph_format.keep_with_next = True
@@ -151,7 +152,7 @@ class Body:
 
     def _figure(self, node: HtmlElement, setting: Setting) -> None:
         drawing = drawing_in(node)
-        share = PICTURED_SHARE if any("pictured" in outer.classes for outer in node.iterancestors()) else 1
+        share = COMPACT_SHARE if any("compact" in outer.classes for outer in node.iterancestors()) else 1
         for child in node:
             if child is drawing:
                 paragraph = self._paragraph(replace(setting, style="Picture"))

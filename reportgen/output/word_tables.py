@@ -12,7 +12,7 @@ from lxml.html import HtmlElement
 from ..figures.canvas import breadth
 from .page_tree import collapsed
 from .word_markup import element, shading
-from .word_styles import CELL_PADDING, PALE_BLUE, PALE_GREY, TABLE_SIZE, TABLE_STYLE, style_id
+from .word_styles import CELL_PADDING, PALE_BLUE, PALE_GREY, SMALL_SIZE, TABLE_SIZE, TABLE_STYLE, style_id
 
 # A table of up to this many rows stays on one page. A longer one leaves at least a few rows on each side of a break.
 MOST_UNBROKEN, FEWEST_STRANDED = 8, 3
@@ -21,6 +21,8 @@ WITH_HEADER, WITHOUT_HEADER = "0020", "0000"
 SIGNATURE_HEIGHT = Mm(11)
 # In points. A longer word, such as a checksum, breaks instead of starving the other columns.
 LONGEST_WORD, IMAGE_WIDTH = 110, 90
+# The marks within a figure, and how much less room each takes than a digit.
+NARROW, NARROWER_EMS = ".,/ \u00a0", 0.3
 
 
 class Slot(NamedTuple):
@@ -132,11 +134,16 @@ def _needs(cell: HtmlElement) -> tuple[float, float]:
     """The width of what must not be broken, and of the longest line. A figure or an interval counts as one word."""
     if cell.find(".//img") is not None:
         return IMAGE_WIDTH, IMAGE_WIDTH
-    lines = [collapsed(text).strip() for text in cell.itertext()] or [""]
-    is_number = cell.tag == "td" and "n" in cell.classes
-    words = [word for line in lines for word in ([line] if is_number and _is_figure(line) else line.split(" "))]
-    word, line = (max(map(breadth, texts)) * TABLE_SIZE + 2 * CELL_PADDING for texts in (words, lines))
-    return min(word, LONGEST_WORD), line
+    is_number, word, line = cell.tag == "td" and "n" in cell.classes, 0.0, 0.0
+    for piece in cell.xpath(".//text()"):
+        text = collapsed(piece).strip()
+        size = SMALL_SIZE if piece.is_text and piece.getparent().tag == "small" else TABLE_SIZE
+        if is_number and _is_figure(text):
+            whole = unbroken = size * (breadth(text) - NARROWER_EMS * sum(map(text.count, NARROW)))
+        else:
+            whole, unbroken = size * breadth(text), size * max(map(breadth, text.split(" ")))
+        word, line = max(word, unbroken), max(line, whole)
+    return min(word + 2 * CELL_PADDING, LONGEST_WORD), line + 2 * CELL_PADDING
 
 
 def _is_figure(text: str) -> bool:
