@@ -72,7 +72,7 @@ def unmentioned(html):
     odd = set()
     for section in html.split("<section")[1:]:
         shown = {(kind, int(number)) for kind, number in re.findall(r">(Table|Figure) (\d+)\.", section)}
-        runs = re.findall(r"(Table|Figure)s?\u00a0(\d+)(?: (?:to|and) (\d+))?", section)
+        runs = re.findall(r"(Table|Figure)s?\u00a0(\d+)(?:\s(?:to|and)\s(\d+))?", section)
         odd |= shown ^ {
             (kind, each) for kind, first, last in runs for each in range(int(first), int(last or first) + 1)
         }

@@ -5,7 +5,9 @@ import pytest
 
 import reportgen
 from reportgen.config.settings import Settings
+from reportgen.output.blocks import ratio_cell
 from reportgen.output.checklists import ANSWERS
+from reportgen.stats.estimate import Estimate
 from reportgen.stats.metrics import METRICS, REASONS
 from reportgen.wording.language import Language
 
@@ -51,6 +53,11 @@ def test_only_all_is_a_hundred_percent(share, shown):
 )
 def test_a_metric_gains_decimals_only_beside_its_own_limit(key, value, shown):
     assert ENGLISH.metric_value(key, value) == shown
+
+
+@pytest.mark.parametrize(("high", "shown"), [(0.996, "0.95 to 0.996"), (1.004, "0.95 to 1.00")])
+def test_a_ratio_that_excludes_one_does_not_seem_to_reach_it(high, shown):
+    assert ratio_cell(Estimate(0.98, 0.95, high), ENGLISH).small == shown
 
 
 def test_a_column_of_thresholds_is_even_and_exact():

@@ -56,4 +56,4 @@ class Numbering:
             if later[1:]
             else self._t("format.and", first=first, last=last)
         )
-        return self._t(f"numbered.see-{kind}s", run=run)
+        return self._t(f"numbered.see-{kind}s", run=run.replace(" ", "\u00a0"))
