@@ -7,6 +7,7 @@ import numpy as np
 from ..config.choices import Direction
 from ..config.settings import AnalysisSettings
 from ..errors import InputError
+from ..notes import Private
 from ..predictions import Predictions, Unnamed
 from ..stats import pooling
 from ..stats.curves import Curve
@@ -79,6 +80,8 @@ def _reader_study(decision: Decision, sample: Sample, settings: AnalysisSettings
     # A column that only says who labelled each case makes no reader study.
     if len(members) < 2 or not (panel or rows.reader.named or cases < len(rows.truth)):
         return None
+    if panel:
+        _refuse_lone_subjects(sample.evaluation)
     evaluations = {}
     curves: dict[str | None, Curve] = {}
     if panel or rows.reader.named:
@@ -94,6 +97,14 @@ def _reader_study(decision: Decision, sample: Sample, settings: AnalysisSettings
         curves[None] = mean_roc(scores, panel.is_positive)
     read = [len(own) for own in members.values()]
     return ReaderStudy(panel is not None, len(members), cases, min(read), max(read), evaluations, curves)
+
+
+def _refuse_lone_subjects(evaluation: Evaluation) -> None:
+    """The jackknife cannot leave out a class's only subject."""
+    task = evaluation.task
+    for label in evaluation.present:
+        if None in (evaluation.per_class[label][task.recall].value, evaluation.value(task.overall)):
+            raise InputError("readers-need-two-cases", label=Private(label))
 
 
 def _pooled(decision: Decision, sample: Sample, parts: Parts, column: str) -> dict[str, Pooled]:
