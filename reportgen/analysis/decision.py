@@ -113,6 +113,8 @@ def _of_outcomes(rows: Predictions, task: Task, last: Stage, settings: AnalysisS
         chosen = replace(settings, outcome_threshold=(), threshold=thresholds.get(name, settings.threshold))
         with concerning(Note("the-outcome", {"name": Private(name)})):
             decisions[name] = decide(own.take(answered), chosen)
+            if decisions[name].asked.awaits_truth and not rows.awaits_truth:
+                raise nothing_to_evaluate(decisions[name].headline.excluded)
         cut = decisions[name].cut
         labelled[name] = own if cut.source is CutSource.LABELS else replace(own, predicted=_labels(own, cut))
     rows, (first, *others) = replace(rows, outcomes=labelled), (each.cut for each in decisions.values())
