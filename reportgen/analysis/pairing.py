@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..notes import Private
 from ..predictions import COMPLETE, NO_LABEL, Cause, Grouping, Predictions, marked
 from ..stats import Array
+from .decision import stages_of
 
 Models = dict[str, Predictions]
 Group = TypeVar("Group", bound=Grouping)
@@ -33,9 +34,9 @@ def align(models: Models, intended: Pairing) -> tuple[Models, Pairing]:
     aligned = models if same_rows else _on_every_case(models)
     truths = np.array([rows.truth for rows in aligned.values()])
     differing = np.count_nonzero(((truths != truths.max(axis=0)) & (truths != NO_LABEL)).any(axis=0))
-    if not differing:
+    if not differing and _hold_out_the_same_cases(aligned):
         return _compared_on_shared_cases(aligned), intended
-    if intended is Pairing.BY_ID:
+    if differing and intended is Pairing.BY_ID:
         raise InputError("truths-differ", cases=int(differing))
     return models, Pairing.UNPAIRED
 
@@ -45,6 +46,15 @@ def _could_be_the_same_rows(models: Models) -> bool:
     if any(rows.count is not None for rows in models.values()):
         return False
     return len({len(rows.truth) + sum(rows.excluded.values()) for rows in models.values()}) == 1
+
+
+def _hold_out_the_same_cases(models: Models) -> bool:
+    """Models that were split differently are judged on different rows, even if those are equally many."""
+    held_out = []
+    for rows in models.values():
+        stages = stages_of(rows)
+        held_out.append(np.ones(len(rows.truth), bool) if stages is None else stages == stages.max())
+    return bool((np.array(held_out) == held_out[0]).all())
 
 
 def _compared_on_shared_cases(models: Models) -> Models:
