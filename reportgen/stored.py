@@ -1,6 +1,7 @@
 """Reading a stored report back, from its JSON file or from a PDF's attachment."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -25,6 +26,8 @@ Json = dict[str, Any]
 SCHEMA_VERSION = 1
 # The name of the JSON inside a PDF.
 ATTACHMENT = "report.json"
+# No total of cases or weights lies beyond these.
+LEAST_TOTAL, LARGEST_TOTAL = 1e-30, 1e30
 
 
 def load_report(path: Path) -> dict[str, Any]:
@@ -46,7 +49,7 @@ def load_report(path: Path) -> dict[str, Any]:
 def malformed_as_error(path: Path) -> Iterator[None]:
     try:
         yield
-    except (KeyError, TypeError, AttributeError, IndexError, ValueError):
+    except (KeyError, TypeError, AttributeError, IndexError, ValueError, ZeroDivisionError):
         raise InputError("malformed-report", path=path) from None
 
 
@@ -107,7 +110,32 @@ def load_baseline(path: Path) -> Baseline:
             None if None in ends else _ends(sorted(map(turned, ends))),
             _sketch(stored.get("sketch")),
         )
+        if not (_is_sound(point) and all(isinstance(label, str) for label in stored["classes"])):
+            raise InputError("malformed-report", path=path)
         return Baseline(point, tuple(stored["classes"]), "study" in stored)
+
+
+def _is_sound(point: Point) -> bool:
+    """Whether a report could have given these figures. One that is no number raises `TypeError`."""
+    sketch = point.sketch or Sketch((), ())
+    return (
+        0 <= point.cases <= LARGEST_TOTAL
+        and all(map(math.isfinite, (*(point.cut or ()), *sketch.edges)))
+        and len(sketch.below) == len(sketch.edges)
+        and all(0 <= share <= 1 for share in sketch.below)
+        and all(_is_a_sound_estimate(estimate, key.metric.limits) for key, estimate in point.metrics.items())
+    )
+
+
+def _is_a_sound_estimate(estimate: Estimate, limits: tuple[float, float]) -> bool:
+    given: list[Any] = [estimate.value] if estimate.method is None else [estimate.low, estimate.value, estimate.high]
+    hits, trials = estimate.effective
+    rising = [limits[0], *given, limits[1]]
+    return (
+        all(map(math.isfinite, [*given, estimate.se or 0, estimate.design_effect]))
+        and rising == sorted(rising)
+        and (0 <= hits <= trials <= LARGEST_TOTAL and (trials >= LEAST_TOTAL or estimate.denominator is None))
+    )
 
 
 def _at_standard_level(estimate: Estimate, stated: float) -> Estimate:
