@@ -1,6 +1,8 @@
 """Whether a case has several outcomes, and which columns hold each."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -20,6 +22,7 @@ from .text import slug, words_of
 
 # A truth with a third value, such as "uncertain", is still an outcome's, and reading it will tell what is wrong.
 FEW_VALUES = 3
+_OF_A_SYMBOL = re.compile(r"\w+_\W+")
 
 
 class OutcomeColumns(NamedTuple):
@@ -52,26 +55,49 @@ def with_a_column_for_each(table: Table, truths: Table | None, settings: ReadSet
     return table, truths
 
 
-def find_outcomes(table: Table, truths: Table | None, settings: ReadSettings) -> dict[str, OutcomeColumns]:
+def find_outcomes(
+    table: Table, truths: Table | None, settings: ReadSettings, ids: Collection[Column] = ()
+) -> dict[str, OutcomeColumns]:
     """Empty unless there are two or more. A file that names one truth has one outcome."""
     is_spread = isinstance(truths or table, LabelSets | Spread)
     if settings.multilabel is OFF or not (is_spread or _may_have_several(truths or table, settings)):
         return {}
+    found = _named_beyond_a_stem(table, truths or table)
+    taken = {*ids, *(column for own in found.values() for column in own)}
     by_name: dict[tuple[str, ...], list[Column]] = defaultdict(list)
     for column in (*table.columns, *(truths.columns if truths else ())):
-        if not (truths and column.table is table and _describes_cases(column, settings)):
+        if not (column in taken or (truths and column.table is table and _describes_cases(column, settings))):
             by_name[_stem(column)].append(column)
-    found = {}
     for stem, columns in by_name.items():
         if stem and columns[1:] and (own := _of_one_outcome(columns, truths or table, table)):
             found[_name_of(own.truth, stem)] = own
-    is_sure = is_spread or settings.multilabel or truths or all(_says_true(own.truth) for own in found.values())
+    all_say_true = all(own.truth in taken or _says_true(own.truth) for own in found.values())
+    is_sure = is_spread or settings.multilabel or truths or all_say_true
     if not (len(found) > 1 and (is_sure or _are_no_models(found, table))):
         return {}
     used = {own.truth for own in found.values()}
     for columns in by_name.values():
         if used.isdisjoint(columns) and (truth := _unanswered_truth(columns, truths or table)):
             raise InputError("outcome-unanswered", column=truth.name)
+    return dict(sorted(found.items(), key=lambda entry: entry[1].truth.index))
+
+
+def _named_beyond_a_stem(table: Table, truths: Table) -> dict[str, OutcomeColumns]:
+    """Outcomes that a stem would confuse or lose, such as `C` beside `C++`, or `high risk`, are matched as spelt."""
+    named, outputs = {}, defaultdict(list)
+    for column in dict.fromkeys([*table.columns, *truths.columns]):
+        prefix, _, name = column.name.partition("_")
+        if name and column.table is truths and layouts.matches("truth", prefix):
+            named[name] = column
+        elif column.table is table and layouts.is_role_word(prefix) and layouts.OUTPUT_HINT.search(prefix):
+            outputs[name].append(column)
+    stems = Counter(map(_stem, named.values()))
+    found = {}
+    for name, truth in named.items():
+        stem = _stem(truth)
+        is_clear = stem and stems[stem] == 1 and "_".join(stem) == slug(name)
+        if not is_clear and (own := _with_outputs(truth, outputs[name])):
+            found[name] = own
     return found
 
 
@@ -84,8 +110,14 @@ def _describes_cases(column: Column, settings: ReadSettings) -> bool:
 def _unanswered_truth(columns: list[Column], truths: Table) -> Column | None:
     """Were such an outcome passed over, a gate on every outcome could hold without it."""
     has_empty_output = any(not each.distinct for each in columns)
-    candidates = (each for each in columns if each.table is truths and (has_empty_output or _says_true(each)))
-    return next((each for each in candidates if _stem(each) and _is_binary(each)), None)
+
+    def is_a_truth(column: Column) -> bool:
+        has_the_word = any(layouts.matches("truth", word) for word in column.slug.split("_"))
+        if has_the_word and not layouts.matches("truth", column.slug):
+            return True
+        return bool(_stem(column)) and (has_empty_output or _says_true(column))
+
+    return next((each for each in columns if each.table is truths and is_a_truth(each) and _is_binary(each)), None)
 
 
 def never_scored(truths: Table, outcomes: dict[str, OutcomeColumns], taken: set[Column]) -> tuple[str, ...]:
@@ -167,9 +199,9 @@ def _are_marks(column: Column) -> bool:
 def _may_have_several(table: Table, settings: ReadSettings) -> bool:
     if settings.multilabel:
         return True
-    has_one_truth = any(
-        layouts.matches("truth", each.slug, loose=loose) for each in table.columns for loose in (False, True)
-    )
+    # A slug drops symbols, so `true_🙂` would pass for `true`.
+    slugs = [each.slug for each in table.columns if not _OF_A_SYMBOL.fullmatch(each.name)]
+    has_one_truth = any(layouts.matches("truth", name, loose=loose) for name in slugs for loose in (False, True))
     return not (has_one_truth or settings.truth or settings.prediction or settings.score)
 
 
@@ -210,14 +242,18 @@ def _says_output(column: Column) -> bool:
 def _of_one_outcome(columns: list[Column], truths: Table, table: Table) -> OutcomeColumns | None:
     truth = [each for each in columns if each.table is truths and not _says_output(each) and not each.fractions]
     outputs = [each for each in columns if each.table is table and each not in truth]
-    if len(truth) != 1 or not outputs or is_identifier(truth[0]):
+    if len(truth) != 1 or is_identifier(truth[0]):
         return None
     if not (_is_binary(truth[0]) or _says_true(truth[0]) or len(truth[0].distinct) <= FEW_VALUES):
         return None
+    return _with_outputs(truth[0], outputs)
+
+
+def _with_outputs(truth: Column, outputs: list[Column]) -> OutcomeColumns | None:
     labels, scores = ([each for each in outputs if _is_binary(each) == is_label] for is_label in (True, False))
-    if labels[1:] or scores[1:] or not all(each.numeric for each in scores):
+    if not outputs or labels[1:] or scores[1:] or not all(each.numeric for each in scores):
         return None
-    return OutcomeColumns(truth[0], next(iter(labels), None), next(iter(scores), None))
+    return OutcomeColumns(truth, next(iter(labels), None), next(iter(scores), None))
 
 
 def _are_no_models(found: dict[str, OutcomeColumns], table: Table) -> bool:

@@ -59,7 +59,7 @@ class Reader:
         with unreadable_as_error():
             table = self._table(source, models[0])
             ids = self._id_columns(table, models[0])
-            if len(models) == 1 and (outcomes := find_outcomes(table, self._truths, models[0])):
+            if len(models) == 1 and (outcomes := find_outcomes(table, self._truths, models[0], ids)):
                 return [self._of_outcomes(table, ids, outcomes, models[0])]
             found = [self._roles(table, ids, settings) for settings in models]
             used = {column for roles in found for column in roles.scores}
