@@ -10,6 +10,8 @@ from ..errors import InputError
 
 _OFFSET = re.compile(r"[-−](?P<steps>\d{1,4}) ?(?P<unit>[dwmy])|0d?|today")
 _DAYS_IN, _MONTHS_IN = {"d": 1, "w": 7}, {"m": 1, "y": 12}
+# Paths and queries count up to 9,999 days from the day of a run, and a period spans up to a year around that.
+FURTHEST_REACH = timedelta(11_000)
 
 
 class Span(NamedTuple):
@@ -50,6 +52,13 @@ def now() -> datetime:
 def today() -> date:
     """In local time, as a scheduler counts it."""
     return now().astimezone().date()
+
+
+def parse_as_of(text: str) -> date:
+    day = parse_day(text, "--as-of", today())
+    if not date.min + FURTHEST_REACH < day < date.max - FURTHEST_REACH:
+        raise InputError("not-a-day", option="--as-of", text=text)
+    return day
 
 
 def parse_day(text: str, option: str, counted_from: date) -> date:

@@ -8,7 +8,7 @@ from typing import Self
 
 from ..errors import InputError
 from .choices import Audience, DateOrder, DecimalMark, Direction, Format, Goal, MatrixLayout, Scale, Severity, Step
-from .days import Span, parse_day, today
+from .days import Span, parse_as_of, parse_day, today
 from .numerals import rising_numbers
 from .options import Options, column, flag, option
 from .threshold_rule import ThresholdRule
@@ -121,7 +121,7 @@ class ReadSettings(ModelSettings):
 
     @property
     def today(self) -> datetime.date:
-        return parse_day(self.as_of, "--as-of", today()) if self.as_of else today()
+        return parse_as_of(self.as_of) if self.as_of else today()
 
     @property
     def window(self) -> Span | None:

@@ -81,23 +81,25 @@ class OutputFinder:
         loose = [*self._named_like("prediction", loose=True), *(c for c in self.columns if c.slug == "decision")]
         loose = [column for column in loose if self._could_predict(column)]
         sharing = [column for column in loose if shares_labels(column, self.truth, self.settings)]
+        others = [column for column in loose if column not in sharing]
+        scores = self._like_scores() if others else []
         return [
             [column for column in named if named[1:] and shares_labels(column, self.truth, self.settings)],
             named,
             [column for column in sharing if not is_copy(column, self.truth)],
             [] if sharing and any(map(self._is_another, self.columns)) else sharing,
-            [column for column in loose if column not in sharing and self._is_in_other_codes(column)],
+            [column for column in others if self._is_in_other_codes(column, scores)],
         ]
 
     def _could_predict(self, column: Column) -> bool:
         is_sum = column.numeric and len(column.distinct) > 2 * len(self.truth.distinct) + 2
         return not (holds_scores(column, self.truth) or is_sum or is_identifier(column))
 
-    def _is_in_other_codes(self, labels: Column) -> bool:
+    def _is_in_other_codes(self, labels: Column, like_scores: list[Column]) -> bool:
         """Were such labels left out, the confidence in them would pass for the probability of one class."""
         if positive_of(labels.distinct):
             return True
-        scores = (column for column in self._like_scores() if column.shares and column.numbers)
+        scores = (column for column in like_scores if column.shares and column.numbers)
         least = 1 / max(len(labels.distinct), 2)
         return not is_copy(labels, self.truth) and any(min(column.numbers) >= least for column in scores)
 

@@ -18,7 +18,7 @@ class RepeatWatch:
         self.first: Any = None
 
     def see(self, ids: Any) -> None:
-        if self.repeats:
+        if self.repeats or pa.types.is_nested(ids.type):
             return
         ids = ids.dictionary_decode() if pa.types.is_dictionary(ids.type) else ids
         if self.first is None or not len(self.first):

@@ -105,7 +105,7 @@ def _by_name(column: Column, part: str | int | None, roles: Roles, classes: Clas
 def _by_position(columns: list[Array], cells: Cells, roles: Roles, classes: Classes) -> list[str] | None:
     """Scores with no names. The predicted labels show their order, or else numbered classes give it."""
     keys = sorted(classes.names.keys() - {STRAY}, key=natural_order)
-    if all(key.isdigit() and int(key) < len(columns) for key in keys) and "0" in keys:
+    if all(key.isdecimal() and int(key) < len(columns) for key in keys) and "0" in keys:
         keys = [str(place) for place in range(len(columns))]
     shown = _shown_by_the_labels(columns, cells, roles.prediction, classes) if roles.prediction else {}
     if len(set(shown.values())) == len(columns):

@@ -25,6 +25,9 @@ from .streams import encoding_of, open_text
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
 _JSON = {".json", ".jsonl", ".ndjson"}
+_OF_PACKED_FILES = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+# Arrow checks no text until it is used, and its dates reach further than Python's.
+_OF_TYPED_FILES = (pa.ArrowException, UnicodeDecodeError, OverflowError)
 # Enough of a file's bytes, and of its text, to tell its format.
 MAGIC_BYTES, OPENING_CHARACTERS = 8, 200
 
@@ -43,7 +46,7 @@ def table_of(source: Source, settings: ReadSettings) -> Table:
 def unreadable_as_error() -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException) as error:
+    except (OSError, EOFError, *_OF_PACKED_FILES, *_OF_TYPED_FILES) as error:
         if isinstance(error, MemoryError):
             raise
         # A library's own message may quote the file.

@@ -123,7 +123,7 @@ def open_statistical(path: Path, encoding: str | None, missing: Missing) -> Type
             return getattr(pyreadstat, f"read_{kind}")(str(path), output_format="dict", **decoding, **options)
         except UnicodeError:
             raise InputError("needs-encoding") from None
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, TypeError) as error:  # the last if a name is lost
             if "encoding" in str(error):
                 raise InputError("needs-encoding") from None
             raise InputError("unreadable-as", ending=path.suffix, reason=Private(str(error))) from None
