@@ -14,7 +14,7 @@ import reportgen
 from reportgen.config.keywords import Keywords
 from reportgen.config.settings import Settings
 
-from .helpers import binary, findings_of, invoke, multiclass, pages_of, run
+from .helpers import binary, findings_of, invoke, multiclass, pages_of, report_on, run
 
 NAMES = ["oedema", "mass", "effusion"]
 
@@ -123,6 +123,31 @@ def test_a_subgroup_in_both_files_is_no_outcome():
     model = beside_a_truth_file(sex=[0, 1] * 300).assign(effusion=0.5, sex=[0, 1] * 300)
     report = reportgen.report(model, truth_file="truth.csv", by="sex", gate="cases >= 1 in every outcome")
     assert (report.data["classes"], list(report.data["subgroups"]), report.passed) == (NAMES, ["sex"], True)
+
+
+@pytest.mark.parametrize("names", [["high risk", "mass", "test"], ["C", "C#", "C++"], ["mass", "oedema", "🙂"]])
+def test_no_outcome_is_lost_for_its_name(names):
+    truth, scores = outcomes(60)
+    sets = {
+        role: [[name for name, is_present in zip(names, row) if is_present] for row in marks]
+        for role, marks in (("y_true", truth), ("y_pred", scores >= 0.5))
+    }
+    for result in (reportgen.report(sets), reportgen.report_arrays(truth, scores=scores, classes=names)):
+        assert result.data["classes"] == names
+        assert result.metrics["macro_f1"].value == pytest.approx(sk.f1_score(truth, scores >= 0.5, average="macro"))
+
+
+def test_an_outcome_whose_name_hides_its_columns_is_not_passed_over():
+    rows = paired(*outcomes(60)).rename(columns={"true_mass": "high_risk_true", "prob_mass": "high_risk_prob"})
+    with pytest.raises(reportgen.InputError, match="high_risk_true"):
+        reportgen.report(rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "cases"), [("y_true,y_pred\na|b,a\n,\nb,b\n", 3), ("id,y_true,y_pred\n1,a|b,a\n,,\n2,b,b\n", 2)]
+)
+def test_an_empty_row_is_a_case_only_among_label_sets_alone(text, cases):
+    assert report_on(text, multilabel="|")["rows"]["used"] == cases
 
 
 def test_a_dossier_on_outcomes_with_groups_and_subjects_verifies():

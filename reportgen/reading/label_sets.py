@@ -2,14 +2,18 @@
 
 import ast
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from ..config.settings import ReadSettings
 from ..errors import InputError
+from ..stats import Array
+from .formats.grid import GridTable
 from .limits import MOST_OUTCOMES
 from .numbers import nested_numbers
 from .spelling import Speller
@@ -38,7 +42,12 @@ class LabelSets(View):
         return _marks(self._sampled[source], key)
 
     def batches(self, wanted: dict[Column, Kind], careful: bool) -> Iterator[Batch]:
-        for batch in self._through(wanted, dict.fromkeys(self.sources, Kind.NESTED), careful):
+        # Only the careful reader can tell an empty row from a case with no label. One more column shows if it must.
+        witnesses = list(self.origin.values())[:1] if isinstance(self.base, GridTable) else []
+        kinds = dict.fromkeys(witnesses, Kind.ID) | dict.fromkeys(self.sources, Kind.NESTED)
+        for batch in self._through(wanted, kinds, careful):
+            if witnesses and np.all([_are_empty(batch.arrays[column]) for column in kinds], axis=0).any():
+                batch.doubt()
             arrays = dict(batch.arrays)
             for source in self.sources:
                 texts, places = _distinct(batch.arrays[source])
@@ -84,12 +93,19 @@ def labels_in(text: str, separator: str | None, table: Table) -> list[str] | Non
     text = text.strip()
     if text.startswith("[") and text.endswith("]"):
         quoted = re.findall(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", text)
-        return [ast.literal_eval(each) for each in quoted] or [
-            part.strip() for part in text[1:-1].split(",") if part.strip()
-        ]
+        return list(map(_unquoted, quoted)) or [part.strip() for part in text[1:-1].split(",") if part.strip()]
     if separator is None or (text and table.missing(text)):
         return None
     return [part.strip() for part in text.split(separator) if part.strip()]
+
+
+def _unquoted(text: str) -> str:
+    """A backslash that starts no escape stands for itself."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return str(ast.literal_eval(text))
+    except (SyntaxError, ValueError):
+        return text[1:-1]
 
 
 def every_label(columns: list[Column], settings: ReadSettings) -> dict[str, str]:
@@ -121,6 +137,12 @@ def _distinct(array: Any) -> tuple[list[str], Any]:
         array = pa.array([text_of(cell) for cell in array.to_pylist()], pa.string())
     encoded = array.cast(pa.string()).dictionary_encode("encode")
     return [text_of(cell) for cell in encoded.dictionary.to_pylist()], encoded.indices
+
+
+def _are_empty(array: Any) -> Array:
+    import pyarrow.compute as pc
+
+    return np.asarray(pc.equal(array.cast(pa.string()), "").fill_null(True))
 
 
 def _marks(sets: list[set[str] | None], key: str) -> list[str]:

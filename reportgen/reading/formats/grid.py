@@ -21,6 +21,8 @@ Rows = Callable[[], Iterator[Row]]
 SAMPLE_CELLS, BATCH_CELLS = 200_000, 2_000_000
 # Rows wait in runs of this many, and the last few wait longer, in case they are a footer.
 HELD_ROWS, FOOTER_ROWS = 2000, 5
+# The truth and the prediction.
+LABEL_COLUMNS = 2
 
 
 def filled(cells: Sequence[Any]) -> list[str]:
@@ -48,8 +50,8 @@ class GridTable(Table):
         self.header = find_header(head, settings)
         super().__init__(self.header.names, Missing(settings.missing))
         self._rows, self._unit = rows, unit
-        # Among joined labels, a row of empty cells is a case with no label.
-        self._keeps_empty_cells = settings.multilabel not in (None, OFF)
+        # Among joined labels, a row of empty cells is a case with no label, unless other columns should be filled.
+        self._keeps_empty_cells = settings.multilabel not in (None, OFF) and len(self.columns) <= LABEL_COLUMNS
         self.sampled = [
             cells for number, cells in head if number > self.header.ends and not self.header.repeats_in(cells)
         ]

@@ -10,7 +10,7 @@ from ...config.choices import MatrixLayout
 from ...config.numerals import parse_count, parse_number
 from ...config.settings import ReadSettings
 from ...errors import InputError
-from ...notes import Note
+from ...notes import Note, Private
 from ...stats import Array
 from .. import layouts
 from ..limits import MOST_CASES
@@ -60,9 +60,24 @@ def find_matrix(rows: Rows, settings: ReadSettings) -> MatrixTable | None:
     block = _bare_block(texts) or _named_block(texts)
     if block and (settings.matrix or _is_matrix(block)):
         return _table(block, settings)
+    _refuse_bad_cell(texts)
     if settings.matrix:
         raise InputError("matrix-shape")
     return None
+
+
+def _refuse_bad_cell(texts: list[list[str]]) -> None:
+    """With the same classes along the top and down the side, it is a matrix although a cell holds no number."""
+    if len(texts) <= 2 or len(set(map(len, texts))) > 1:
+        return
+    (corner, *top), *body = texts
+    side = [row[0] for row in body]
+    if without_affix(top)[0] != without_affix(side)[0] or layouts.is_role(slug(corner)):
+        return
+    for name, *cells in body:
+        for column, cell in zip(top, cells):
+            if not is_number(cell):
+                raise InputError("matrix-bad-cell", row=Private(name), column=Private(column), cell=Private(cell))
 
 
 def find_four_cells(table: Table, settings: ReadSettings) -> MatrixTable | None:
