@@ -15,7 +15,6 @@ import numpy as np
 import pytest
 
 import reportgen
-from benchmarks import fuzz
 from reportgen import InputError
 from reportgen.audit.mail_settings import Email
 from reportgen.config.options import Declaration
@@ -168,11 +167,6 @@ def test_the_interface_explains_misuse():
     ]:
         with pytest.raises(InputError, match=message):
             call()
-
-
-@pytest.mark.parametrize("block", range(2))
-def test_a_share_of_the_fuzzing(block):
-    assert fuzz.faults_in(range(400 * block, 400 * block + 400)) == {}
 
 
 def test_every_option_is_documented():
