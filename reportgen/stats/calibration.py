@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -22,6 +21,8 @@ FURTHEST_MOVE, CLOSEST_TO_CERTAINTY = 0.01, 1e-12
 # Tuned, for the skew of observed/expected: the share of unexpected cases at which the lower reach is symmetric, the
 # least share assumed for the upper reach, and the ratio beyond which the lower reach stops growing.
 SYMMETRIC_AT, LEAST_UNEXPECTED, LARGEST_SCALING = 0.6, 0.5, 5
+# Half a case against the odds, as in Jeffreys' prior, keeps that ratio's variance above zero.
+IMAGINED_SURPRISE = 0.5
 # Tenths of risk, as is usual, or fewer groups in a small sample. The smallest group is the default of --min-group.
 MOST_GROUPS, USUAL_GROUP, SMALLEST_GROUP = 10, 20, 10
 # The scores of each class at which a group may start.
@@ -47,15 +48,23 @@ def _coefficient(fit: Fit, model: Regression, inner: Ranking, scored: Scored, pr
     design, is_positive = scored.design, scored.is_positive
     variance, effect = max(fit.covariance[-1, -1], fit.robust[-1, -1]), 1.0
     if design:
-        effect = design.effect(_influence(fit, model, scored.scores, is_positive), is_positive)
+        influence = _influence(fit, model, scored.scores, is_positive)
+        weights = design.weight_behind(influence * is_positive), design.weight_behind(influence * ~is_positive)
+        expected = _expected_sandwich(fit, model, inner, weights)
+        effect = max(design.effect(influence, is_positive), float(expected[-1, -1] / variance))
     value, se = fit.coefficients[-1], math.sqrt(effect * variance)
     # With few cases of a class, the standard error is itself uncertain.
     reach = precision.z * se * (1 + effect / max(min(inner.positives.total, inner.negatives.total), effect))
     return Estimate(*bounded(value, value - reach, value + reach, ANY), "logistic", se=se, design_effect=effect)
 
 
-def smooth_curve(ranking: Ranking, effect: float, z: float) -> dict[str, Array] | None:
-    """Observed against predicted risk by a natural cubic spline in the log odds, with a pointwise band."""
+def smooth_curve(
+    ranking: Ranking, effect: float, z: float, class_effects: tuple[float, float] = (1.0, 1.0)
+) -> dict[str, Array] | None:
+    """Observed against predicted risk by a natural cubic spline in the log odds, with a pointwise band.
+
+    `effect` is the design effect of a fit, and `class_effects` are those of the positives and the negatives.
+    """
     inner = logistic.rough(_with_certainties_moved_in(ranking))
     if inner.missing_class or _separated(inner):
         return None
@@ -75,10 +84,11 @@ def smooth_curve(ranking: Ranking, effect: float, z: float) -> dict[str, Array] 
             predicted = np.linspace(expit(pooled.min()), expit(pooled.max()), CURVE_POINTS)
             columns = model.basis(logit(predicted))
             centre = fit.coefficients @ columns
-            variance = np.max(
-                [np.einsum("ij,ik,kj->j", columns, spread, columns) for spread in (fit.covariance, fit.robust)], axis=0
-            )
-            reach = z * np.sqrt(effect * np.maximum(variance, 0))
+            spreads = [effect * fit.covariance, effect * fit.robust]
+            if class_effects[0] != class_effects[1]:
+                spreads.append(_expected_sandwich(fit, model, inner, class_effects))
+            variance = np.max([np.einsum("ij,ik,kj->j", columns, spread, columns) for spread in spreads], axis=0)
+            reach = z * np.sqrt(np.maximum(variance, 0))
             return {
                 "predicted": predicted,
                 "observed": expit(centre),
@@ -107,8 +117,7 @@ def grouped_curves(
     if design:
         for place, (least, most) in enumerate(pairwise(edges)):
             rows = np.flatnonzero((scores >= least) & (scores < most))
-            subject = None if design.subject is None else design.subject[rows]
-            own = replace(design, mass=design.mass[rows], weight=design.weight[rows], subject=subject)
+            own = design.of_rows(rows)
             counts[place] = np.rint(own.mass / own.weight).sum()
             effects[place] = _group_effect(own, is_positive[rows] - observed[place])
     low, high = intervals.proportion(positives / effects, mass / effects, precision)
@@ -191,7 +200,7 @@ def _observed_expected(scored: Scored, precision: Precision) -> Estimate:
     unexpected = 1 - min(value * sums[0, 0] / observed, 1) if observed else 1
     downward = one_case * (SYMMETRIC_AT - unexpected) * min(max(value, 1), LARGEST_SCALING)
     upward = one_case * max(unexpected, LEAST_UNEXPECTED) * max(value, 1)
-    variance = (residual_squares + effect / 2) * one_case / expected
+    variance = (residual_squares + effect * IMAGINED_SURPRISE) * one_case / expected
     low, high = intervals.skewed(value, variance, downward, upward, precision.z)
     return Estimate(*bounded(value, low, high, RATIO), "linearised", design_effect=effect)
 
@@ -232,6 +241,20 @@ def _why_no_fit(model: Regression, whole: Ranking) -> str | None:
 def _separated(ranking: Ranking) -> bool:
     positives, negatives = ranking.positives.scores, ranking.negatives.scores
     return bool(positives[0] >= negatives[-1] or negatives[0] >= positives[-1])
+
+
+def _expected_sandwich(fit: Fit, model: Regression, ranking: Ranking, weights: tuple[float, float]) -> Array:
+    """The covariance that the model expects when positives and negatives have these weights.
+
+    The observed sandwich is too small whenever the few heavy cases that go against the model were not sampled.
+    """
+    meat = np.zeros_like(fit.covariance)
+    for scores, mass in chain(ranking.positives.pieces(), ranking.negatives.pieces()):
+        log_odds = logit(scores)
+        columns, risk = model.basis(log_odds), model.risk(fit.coefficients, log_odds)
+        squared_residual = risk * (1 - risk) * (weights[0] * (1 - risk) + weights[1] * risk)
+        meat += (columns * (mass * squared_residual)) @ columns.T
+    return fit.covariance @ meat @ fit.covariance
 
 
 def _influence(fit: Fit, model: Regression, scores: Array, is_positive: Array) -> Array:
