@@ -15,7 +15,7 @@ from reportgen import InputError
 from reportgen.reading.formats.opening import unreadable_as_error
 from reportgen.reading.outputs import OutputFinder
 
-from .helpers import binary, report_on, write
+from .helpers import binary, report_on, run, write
 
 
 @pytest.mark.parametrize("block", range(2))
@@ -87,8 +87,16 @@ def test_text_that_is_no_unicode_in_a_typed_file_is_refused():
     whole = path.read_bytes()
     for word in (b"truth", b"dog"):
         path.write_bytes(whole.replace(word, b"\xff" * len(word)))
-        with pytest.raises(InputError, match="utf-8"):
+        with pytest.raises(InputError, match=r"(?i)utf-?8"):
             reportgen.report(path)
+
+
+def test_an_arrow_file_with_a_wrong_offset_ends_no_process():
+    path = Path("input.arrow")
+    pyarrow.feather.write_feather(pa.table({"truth": [1, 0], "score": [[0.2, 0.8], [0.7, 0.3]]}), path, "uncompressed")
+    right, wrong = (np.array([0, offset, 4], "<i4").tobytes() for offset in (2, 1 << 20))
+    path.write_bytes(path.read_bytes().replace(right, wrong))
+    assert run("report", path).returncode == 2
 
 
 def test_a_date_beyond_the_calendar_is_refused():

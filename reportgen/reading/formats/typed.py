@@ -104,6 +104,8 @@ def open_arrow(path: Path, missing: Missing, *, is_stream: bool) -> TypedTable:
         reader = opener(pa.memory_map(str(path)), options=pa.ipc.IpcReadOptions(included_fields=indices))
         unpacked = 0
         for batch in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
+            # Arrow trusts a file's lengths and offsets, and ends the process if one turns out to be wrong.
+            batch.validate(full=True)
             unpacked += batch.nbytes
             check_unpacked(unpacked, path.stat().st_size * 10)
             yield [batch.column(sorted(indices).index(index)) for index in indices]
