@@ -1,192 +1,130 @@
 """Each feature at its usual size and at ten times that. Usage: python -m benchmarks.features FOLDER [NAME...]
 
-The command writes HTML and JSON. The Python interface is timed in a warm process, up to the same two outputs.
+Both the command and the Python interface write the default outputs, with the PDF. Python is timed in a warm process.
 """
 
-import sys
+import argparse
 import time
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
-from multiprocessing import get_context
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .timing import REPORTGEN, measure
+import numpy as np
 
-MILLION = 1_000_000
+import reportgen
+from reportgen.audit import audit_file, auditor, history
+from reportgen.config.options import typed_name
 
+from . import inputs
+from .timing import REPORTGEN, measure, print_row
 
-def predictions(rows):
-    import numpy as np
-    import pandas as pd
-
-    random = np.random.default_rng(rows)
-    risk = 1 / (1 + np.exp(-random.normal(-3, 1.8, rows)))
-    return pd.DataFrame({"truth": (random.random(rows) < risk).astype("i1"), "score": risk.round(7)}), random
+STUDY = Path(__file__).parent.parent.absolute() / "examples/dossier/study.toml"
 
 
-def with_column(name, values):
-    def make(rows):
-        frame, random = predictions(rows)
-        return frame.assign(**{name: values(frame, random)})
+@dataclass(frozen=True)
+class Job:
+    make: Callable = inputs.scored
+    rows: int = 100_000
+    options: dict = field(default_factory=dict)
+    command: str = "report"
+    ending: str = "csv"
+    formats: str = "html,pdf,json"
 
-    return make
-
-
-def plain(rows):
-    return predictions(rows)[0]
-
-
-def ten_classes(rows):
-    import numpy as np
-    import pandas as pd
-
-    from .populations import scored_classes
-
-    random = np.random.default_rng(0)
-    drawn = scored_classes(random.integers(0, 10, rows), np.ones(10), 2, random)
-    return pd.DataFrame(drawn.scores.round(6)).add_prefix("prob_").assign(truth=drawn.truth)
+    @property
+    def arguments(self):
+        for key, value in self.options.items():
+            for item in value if isinstance(value, list) else [value]:
+                yield from [typed_name(key)] if item is True else [typed_name(key), item]
 
 
-def thousand_classes(rows):
-    frame, random = predictions(rows)
-    truth = random.integers(0, 1000, rows)
-    return frame[[]].assign(
-        truth=truth, prediction=(truth + (random.random(rows) < 0.25) * random.integers(1, 30, rows)) % 1000
-    )
-
-
-def wide(rows):
-    import pandas as pd
-
-    frame, random = predictions(rows)
-    return pd.concat([frame, pd.DataFrame(random.integers(0, 99, (rows, 2000), "i1")).add_prefix("x")], axis=1)
-
-
-# Each job: how to make the table, its two sizes, its file ending, and the options.
 JOBS = {
-    "plain": (plain, (100_000, MILLION), "csv", {}),
-    "20 subgroups": (
-        with_column("site", lambda frame, random: random.integers(0, 20, len(frame))),
-        (100_000, MILLION),
-        "csv",
-        {"by": "site"},
+    "Plain": Job(),
+    "Word alone": Job(formats="docx"),
+    "Figure files alone": Job(formats="figures"),
+    "20 subgroups, with fairness": Job(inputs.with_sites(20), options={"by": "site"}),
+    "Subjects of 5 rows": Job(inputs.with_subjects),
+    "Weights": Job(inputs.with_amounts(1), options={"weight": "x0"}),
+    "A tuned threshold": Job(options={"threshold": "youden"}),
+    "A budget and costs": Job(
+        inputs.with_amounts(1), options={"threshold": "top=2%", "miss_cost": "x0", "alarm_cost": 1}
     ),
-    "subjects of 5 rows": (
-        with_column("patient_id", lambda frame, random: frame.index // 5),
-        (100_000, MILLION),
-        "csv",
-        {},
+    "24 months": Job(inputs.with_days(730), options={"date": "day", "period": "month"}),
+    "Weak segments in 20 columns": Job(
+        inputs.with_amounts(20), options={"explore": ",".join(f"x{n}" for n in range(20))}
     ),
-    "weights": (
-        with_column("w", lambda frame, random: random.uniform(1, 9, len(frame)).round(2)),
-        (100_000, MILLION),
-        "csv",
-        {"weight": "w"},
+    "A dossier, with zones": Job(
+        inputs.with_amounts(2), 5000, {"study": STUDY, "describe": ["x0", "x1"], "zones": "0.05,0.5"}
     ),
-    "tuned threshold": (plain, (100_000, MILLION), "csv", {"threshold": "youden"}),
-    "24 months": (
-        with_column(
-            "day",
-            lambda frame, random: random.choice(
-                [f"{2025 + n // 12}-{n % 12 + 1:02}-15" for n in range(24)], len(frame)
-            ),
-        ),
-        (100_000, MILLION),
-        "csv",
-        {"date": "day"},
+    "12 centres": Job(inputs.with_sites(12), 10_000, {"centre": "site"}),
+    "Five grades, agreement": Job(inputs.class_labels(5), 10_000, {"ordinal": "0,1,2,3,4", "agreement": True}),
+    "Two models": Job(inputs.two_models, options={"score": ["score", "new"]}, command="compare"),
+    "Five stacked models": Job(inputs.stacked_models, 50_000, {"models": "model"}, "compare"),
+    "10 readers in two arms": Job(
+        inputs.readings, 6000, {"models": "arm", "score": "rating", "threshold": 3}, "compare"
     ),
-    "two models": (
-        with_column("new", lambda frame, random: (frame.score * random.random(len(frame))).round(7)),
-        (100_000, MILLION),
-        "csv",
-        {"score": ["score", "new"]},
-    ),
-    "10 classes with probabilities": (ten_classes, (100_000, MILLION), "csv", {}),
-    "1,000 classes": (thousand_classes, (50_000, 500_000), "csv", {}),
-    "2,000 columns": (wide, (1000, 10_000), "csv", {}),
-    **{
-        ending: (plain, (1000, MILLION), ending, {})
-        for ending in ("csv", "es.csv", "csv.gz", "parquet", "feather", "json", "jsonl", "sav", "dta", "xpt")
-    },
-    **{ending: (plain, (1000, 100_000), ending, {}) for ending in ("xlsx", "ods")},
+    "10 classes with probabilities": Job(inputs.class_probabilities(10)),
+    "100 classes with probabilities": Job(inputs.class_probabilities(100), 10_000),
+    "1,000 classes": Job(inputs.class_labels(1000), 50_000),
+    "14 outcomes": Job(inputs.outcomes(14), 10_000),
+    "500 outcomes": Job(inputs.outcomes(500), 1000),
+    "2,000 columns": Job(inputs.with_amounts(2000), 1000),
+    "SQLite": Job(ending="sqlite", options={"query": "SELECT * FROM predictions"}),
+    "`xlsx`": Job(rows=10_000, ending="xlsx"),
+    **{f"`{ending}`": Job(ending=ending) for ending in inputs.WRITERS if ending not in ("csv", "sqlite", "xlsx")},
 }
 
 
-def save(name, rows, path):
-    import pyreadstat
-
-    frame = JOBS[name][0](rows)
-    writers = {
-        "es.csv": lambda: frame.to_csv(path, index=False, sep=";", decimal=",", encoding="utf-16"),
-        "parquet": lambda: frame.to_parquet(path),
-        "feather": lambda: frame.to_feather(path),
-        "json": lambda: frame.to_json(path, orient="records"),
-        "jsonl": lambda: frame.to_json(path, orient="records", lines=True),
-        "sav": lambda: pyreadstat.write_sav(frame, path),
-        "dta": lambda: pyreadstat.write_dta(frame, path),
-        "xpt": lambda: pyreadstat.write_xport(frame, path),
-        **dict.fromkeys(("xlsx", "ods"), lambda: frame.to_excel(path, index=False)),
-    }
-    writers.get(JOBS[name][2], lambda: frame.to_csv(path, index=False))()
-
-
-def through_python(command, path, options):
-    import reportgen
-
-    reportgen.report(plain(100)).html()
+def time_job(job, path):
+    command = [REPORTGEN, job.command, path, *job.arguments, "--format", job.formats, "-o", "out"]
+    cost = min(measure(command, path.parent) for _ in range(2))
     started = time.perf_counter()
-    getattr(reportgen, command)(path, **options).save(path.parent / "out", "html,json")
-    return time.perf_counter() - started
+    getattr(reportgen, job.command)(path, **job.options).save(path.parent / "out", job.formats)
+    return cost, f"{time.perf_counter() - started:.2f} s"
 
 
-def fill_history(folder, runs):
-    from reportgen.audit import audit_file, auditor, history
-
-    plain(2000).to_csv(folder / "p.csv")
-    (folder / "audit.toml").write_text('input = "p.csv"\nformat = "html,json"')
+def time_audit(folder, runs, random):
+    inputs.scored(2000, random).to_csv(folder / "night.csv")
+    (folder / "audit.toml").write_text('input = "night.csv"')
     (folder / "history.sqlite").unlink(missing_ok=True)
     auditor.run(audit_file.load(folder / "audit.toml")[0])
     with history.opened(folder / "history.sqlite") as stored, stored.transaction():
-        first, point = stored.runs()[0], stored.points("audit")[0][1]
+        first, point = stored.runs()[0], stored.points("audit")[0].point
         for number in range(runs - 1):
             stored.record(replace(first, input_sha256=str(number), point=point))
+    return min(measure([REPORTGEN, "audit", "audit.toml"], folder) for _ in range(2))
 
 
-def main(folder, names):
+def time_experiment(folder, rows, random):
+    inputs.features(rows, random).to_csv(folder / "features.csv", index=False)
+    return measure([REPORTGEN, "experiment", "features.csv", "--target", "y"], folder)
+
+
+# These have no Python interface.
+COMMANDS = {"An audit, by its earlier runs": (time_audit, 365), "The default experiment": (time_experiment, 500)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=lambda text: Path(text).absolute())
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    folder, random, names = options.folder, np.random.default_rng(options.seed), options.names or [*JOBS, *COMMANDS]
     folder.mkdir(parents=True, exist_ok=True)
-    print("| Job | Rows | Command | Python | Rows | Command | Python |\n|---|" + "--:|" * 6)
-    # The tables are made elsewhere, since a child's peak memory starts from its parent's.
-    with ProcessPoolExecutor(1, get_context("spawn")) as helper:
-        for name in (name for name in JOBS if name in names or not names):
-            _, sizes, ending, options = JOBS[name]
-            command, cells = "compare" if "score" in options else "report", []
-            arguments = [
-                part
-                for key, value in options.items()
-                for item in ([value] if isinstance(value, str) else value)
-                for part in (f"--{key}", item)
-            ]
-            for rows in sizes:
-                path = folder / f"{list(JOBS).index(name)}-{rows}.{ending}"
-                if not path.exists():
-                    helper.submit(save, name, rows, path).result()
-                seconds, memory = min(
-                    measure([REPORTGEN, command, path, *arguments, "--format", "html,json", "-o", "out"], folder)
-                    for _ in range(2)
-                )
-                cells += [
-                    f"{rows:,}",
-                    f"{seconds:.2f} s, {memory:,.0f} MB",
-                    f"{helper.submit(through_python, command, path, options).result():.2f} s",
-                ]
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
-        for runs in (12, 3650, 36_500) if "history" in names or not names else ():
-            helper.submit(fill_history, folder, runs).result()
-            print(
-                f"Audit after {runs:,} runs: "
-                f"{min(measure([REPORTGEN, 'audit', 'audit.toml'], folder)[0] for _ in range(3)):.2f} s"
-            )
+    reportgen.report(inputs.scored(100, random)).save(folder / "out", "pdf,docx")
+    print("| Job | Rows | Command | Python | Ten times: command | Python |\n|---|" + "--:|" * 5)
+    for name in (name for name in JOBS if name in names):
+        job, cells = JOBS[name], []
+        for rows in (job.rows, 10 * job.rows):
+            path = folder / f"input.{job.ending}"
+            path.unlink(missing_ok=True)
+            inputs.WRITERS[job.ending](job.make(rows, random), path)
+            cells += time_job(job, path)
+        print_row(name, f"{job.rows:,}", *cells)
+    for name in (name for name in COMMANDS if name in names):
+        timed, size = COMMANDS[name]
+        print_row(name, f"{size:,}", timed(folder, size, random), "", timed(folder, 10 * size, random), "")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).absolute(), sys.argv[2:])
+    main()

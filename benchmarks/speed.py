@@ -11,7 +11,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from .timing import REPORTGEN, measure, side_by_side
+from .timing import REPORTGEN, Cost, measure, print_row, side_by_side
 
 PEERS = Path(__file__).parent.absolute() / "peers"
 
@@ -28,34 +28,24 @@ def races(evidently):
     """The work, our command, the peer's name and command, the target ratio, and the repeats."""
     small, large, huge, both = "binary_1k.csv", "binary_1m.csv", "binary_10m.csv", "html,pdf"
     yield "1,000 rows, HTML", ours(small, "html"), "script.py", script(small), 2, 5
-    yield "1,000 rows, HTML and PDF", ours(small, both), "script.py", script(small, "pdf"), 1, 5
+    yield "1,000 rows, HTML and PDF", ours(small, both), "script.py", script(small, "pdf"), 2.5, 7
     if evidently:
-        yield (
-            "1,000 rows, HTML and PDF",
-            ours(small, both),
-            "Evidently",
-            [evidently, PEERS / "with_evidently.py", small, "peer"],
-            2,
-            3,
-        )
-    yield "1 million rows, HTML and PDF", ours(large, both), "script.py", script(large, "pdf"), 2, 3
-    yield "10 million rows, HTML and PDF", ours(huge, both), "script.py", script(huge, "pdf"), 8, 1
+        peer = [evidently, PEERS / "with_evidently.py", small, "peer"]
+        yield "1,000 rows, HTML and PDF", ours(small, both), "Evidently", peer, 2, 3
+    yield "1 million rows, HTML and PDF", ours(large, both), "script.py", script(large, "pdf"), 4, 5
+    yield "10 million rows, HTML and PDF", ours(huge, both), "script.py", script(huge, "pdf"), 15, 3
+    labels = "labels_10m.csv"
     if shutil.which("Rscript"):
-        yield "10 million rows, JSON", ours(huge, "json"), "pROC", ["Rscript", PEERS / "with_proc.R", huge], 5, 3
+        for rows, path, target in (("1,000", small, 2), ("1 million", large, 2), ("10 million", huge, 12)):
+            yield f"{rows} rows, JSON", ours(path, "json"), "pROC", ["Rscript", PEERS / "with_proc.R", path], target, 3
     if find_spec("pycm"):
-        yield (
-            "10 million labels, JSON",
-            ours("labels_10m.csv", "json"),
-            "pycm",
-            [sys.executable, PEERS / "with_pycm.py", "labels_10m.csv", "peer"],
-            2,
-            5,
-        )
+        for work, path, target in (("1,000 rows", small, 2), ("10 million labels", labels, 5)):
+            peer = [sys.executable, PEERS / "with_pycm.py", path, "peer"]
+            yield f"{work}, JSON", ours(path, "json"), "pycm", peer, target, 7
 
 
 def show(work, own, peer, theirs, target):
-    figures = f"{own[0]:.2f} s, {own[1]:,.0f} MB | {peer} | {theirs[0]:.2f} s, {theirs[1]:,.0f} MB"
-    print(f"| {work} | {figures} | {theirs[0] / own[0]:.1f}× | {target}× |", flush=True)
+    print_row(work, own, peer, theirs, f"{theirs.seconds / own.seconds:.1f}×", f"{target}×")
 
 
 def main():
@@ -78,7 +68,7 @@ def main():
     files = sorted((folder / "batch").iterdir())[: options.peer_files]
     seconds, memory = zip(*(measure(script(path.absolute(), "pdf"), folder) for path in files))
     own = measure(ours("batch", "html,pdf"), folder)
-    show("100 files, HTML and PDF", own, "script.py", (sum(seconds) * 100 / len(files), max(memory)), 4)
+    show("100 files, HTML and PDF", own, "script.py", Cost(sum(seconds) * 100 / len(files), max(memory)), 10)
 
 
 if __name__ == "__main__":
