@@ -58,9 +58,9 @@ class Key:
     style: str = "solid"
 
     @property
-    def is_short(self) -> bool:
-        """Enough to stay on one line under half a page's figure."""
-        return breadth(self.label) <= SHORT_KEY_EMS
+    def unbroken(self) -> str:
+        """The label, held on one line if it fits under half a page's figure."""
+        return self.label.replace(" ", "\u00a0") if breadth(self.label) <= SHORT_KEY_EMS else self.label
 
 
 @dataclass(frozen=True)

@@ -63,5 +63,5 @@ def legend_of(figure: HtmlElement) -> list[Key]:
     for swatch in figure.find_class("key"):
         colour = _COLOUR.search(swatch.get("style", ""))
         style = next((name for name in swatch.classes if name != "key"), "solid")
-        keys.append(Key(text_of(swatch) or collapsed(swatch.tail).strip(), colour[1] if colour else INK, style))
+        keys.append(Key(text_of(swatch) or " ".join(swatch.tail.split()), colour[1] if colour else INK, style))
     return keys
