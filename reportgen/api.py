@@ -2,7 +2,8 @@
 
 import html
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from .config.keywords import ArrayKeywords, Keywords, documented
 from .config.options import build
-from .config.settings import Destination
+from .config.settings import Destination, Settings
 from .config.study import settings_from
 from .errors import InputError
 from .output.document import Document
@@ -123,7 +125,7 @@ def report(
     data: Any, *, each: str | Sequence[str] | None = None, **options: Unpack[Keywords]
 ) -> Result | dict[str, Result]:
     """Report on a path, a DataFrame, an Arrow table, or a dict of columns. With `each`, one for each value."""
-    with gathered([data], settings_from({**options, "each": each})) as (sources, settings):
+    with _prepared([data], settings_from({**options, "each": each})) as (sources, settings):
         source, *others = sources
         if others:
             raise InputError("folder-of-inputs").within(data)
@@ -175,7 +177,7 @@ def report_arrays(
             own = dict(values.items()) if _is_a_table(values) else {_ARRAY_NAMES[option]: values}
             columns |= own
             keywords[option] = list(own) if option == "by" else next(iter(own))
-    with gathered([columns], settings_from(keywords)) as (sources, settings):
+    with _prepared([columns], settings_from(keywords)) as (sources, settings):
         return Result(Document(make_report(sources[0], settings)), sources[0].stem, sources)
 
 
@@ -185,9 +187,16 @@ def compare(data: Any, **options: Unpack[Keywords]) -> Result:
     names, given = [], data if isinstance(data, list | tuple) else [data]
     if isinstance(data, Mapping) and all(map(_is_a_table, data.values())):
         names, given = list(data), list(data.values())
-    with gathered(given, settings_from(options)) as (sources, settings):
+    with _prepared(given, settings_from(options)) as (sources, settings):
         sources = [replace(source, name=str(name)) for source, name in zip(sources, names)] or sources
         return Result(Document(make_comparison(sources, settings)), "comparison", sources)
+
+
+@contextmanager
+def _prepared(inputs: Iterable[Any], settings: Settings) -> Iterator[tuple[list[Source], Settings]]:
+    """The products here are too short for BLAS's threads, which would only take cores from the other work."""
+    with threadpool_limits(1, "blas"), gathered(inputs, settings) as found:
+        yield found
 
 
 def _is_a_table(value: Any) -> bool:

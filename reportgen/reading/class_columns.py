@@ -54,10 +54,10 @@ def other_families(columns: list[Column], truth: Column, settings: ReadSettings)
 
 def unnamed_family(columns: list[Column], truth: Column) -> list[Column]:
     """Neighbouring columns that must be the scores of the classes, though their names do not say of which."""
-    if len(columns) > 1 and not columns[0].table.has_names and all(column.fractions for column in columns):
+    if len(columns) > 1 and not columns[0].table.has_names and all(column.has_fractions for column in columns):
         return columns
     runs: list[list[Column]] = []
-    for column in (column for column in columns if column.shares and column.fractions):
+    for column in (column for column in columns if column.shares and column.has_fractions):
         if runs and runs[-1][-1].index + 1 == column.index:
             runs[-1].append(column)
         else:
@@ -92,7 +92,7 @@ def _name_every_class(family: Family, known: dict[str, set[str]], truth: Column)
     classes = set().union(*known.values())
     if len(family) < 2 or set().union(*map(known.__getitem__, family.values())) != classes:
         return False
-    if not all(column.numeric and column.fractions for column in family):
+    if not all(column.numeric and column.has_fractions for column in family):
         return False
     is_numbered = any(part.isdigit() for part in family.values())
     return not is_numbered or next(iter(family)).table is not truth.table or add_up_to_one(list(family))
@@ -115,12 +115,12 @@ def _usable(family: Family, known: dict[str, set[str]], truth: Column, *, chosen
     if not naming or chosen:
         return naming
     if _is_bare(naming):
-        probabilities = all(column.shares and column.fractions for column in naming)
+        probabilities = all(column.shares and column.has_fractions for column in naming)
         if probabilities and (len(naming) == 1 or _add_up(naming)):
             return naming
         return naming if _name_every_class(naming, known, truth) else {}
     # A class that never occurs still has its column, which is known by the probabilities adding up to one.
-    whole = {column: part for column, part in family.items() if column.shares and column.fractions} | naming
+    whole = {column: part for column, part in family.items() if column.shares and column.has_fractions} | naming
     return whole if _add_up(whole) and not _add_up(naming) else naming
 
 

@@ -65,7 +65,9 @@ def feature(cells: Cells, column: Column, settings: ReadSettings) -> Feature:
 
 def _holds_amounts(column: Column) -> bool:
     """A few whole numbers are codes."""
-    return column.numeric and not _is_coded(column) and (len(column.distinct) > MOST_CODES or bool(column.fractions))
+    return (
+        column.numeric and not _is_coded(column) and (len(column.distinct) > MOST_CODES or bool(column.has_fractions))
+    )
 
 
 def _is_coded(column: Column) -> bool:

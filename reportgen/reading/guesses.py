@@ -35,7 +35,9 @@ def no_truth(
     outputs = outputs or [column for column in columns if _is_output(column)]
     outputs = outputs or _cut_pairs(columns)
     candidates = [column for column in truths if _is_label_column(column) and column not in outputs]
-    candidates = _without_models_labels(candidates, [column for column in outputs if column.fractions]) or candidates
+    candidates = (
+        _without_models_labels(candidates, [column for column in outputs if column.has_fractions]) or candidates
+    )
     evidence = {column: _evidence(column, columns, outputs, settings) for column in candidates}
     strongest = max(evidence.values(), default=(False,))
     best = [column for column in candidates if evidence[column] == strongest and any(strongest)]
@@ -55,7 +57,7 @@ def no_output(columns: list[Column], truth: Column, settings: ReadSettings) -> I
     models: list[dict[str, tuple[str, ...]]] = []
     scores = _likely_scores(columns, truth)
     for labels in _likely_predictions(columns, truth, settings):
-        tried = [*scores, *(column for column in columns if column.shares and column.fractions)]
+        tried = [*scores, *(column for column in columns if column.shares and column.has_fractions)]
         own = [(score, owner) for score in tried if (owner := label_above_cut(labels, score))][:1]
         models.append({"prediction": (typed(labels),)})
         for score, owner in own:
@@ -77,7 +79,7 @@ def _worth_trying(columns: list[Column]) -> list[Column]:
 
 def _cut_pairs(columns: list[Column]) -> list[Column]:
     """In any language, a probability and the labels that its cut-off gives are a model's."""
-    shares = [column for column in columns if column.shares and column.fractions]
+    shares = [column for column in columns if column.shares and column.has_fractions]
     pairs = [(labels, score) for labels in filter(could_be_labels, columns) for score in shares]
     return list(dict.fromkeys(column for pair in pairs if label_above_cut(*pair) for column in pair))
 

@@ -18,7 +18,7 @@ ROWS_OF_A_CATEGORY, LONGEST_CATEGORY = 4, 60
 
 
 def is_row_number(column: Column) -> bool:
-    values = [] if column.fractions else column.numbers
+    values = [] if column.has_fractions else column.numbers
     return len(values) > 1 and values == [values[0] + step for step in range(len(values))]
 
 
@@ -27,7 +27,7 @@ def has_many_values(column: Column) -> bool:
 
 
 def is_identifier(column: Column) -> bool:
-    if column.fractions or column.nested or len(column.sample) < 2:
+    if column.has_fractions or column.nested or len(column.sample) < 2:
         return False
     is_named = any(pattern.fullmatch(column.slug) for pattern in (layouts.CASE, layouts.SUBJECT, layouts.ROW_NAME))
     all_differ = len(column.distinct) == len(column.sample)
@@ -45,7 +45,7 @@ def names_cases(column: Column) -> bool:
 
 def could_be_labels(column: Column) -> bool:
     values, rows = len(column.distinct), len(column.sample)
-    if column.nested or column.fractions or values > max(rows * 2 / 3, 2):
+    if column.nested or column.has_fractions or values > max(rows * 2 / 3, 2):
         return False
     return values > 1 or _may_be_sorted(column)
 

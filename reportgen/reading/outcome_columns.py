@@ -44,7 +44,7 @@ def with_a_column_for_each(table: Table, truths: Table | None, settings: ReadSet
         table, truths = _replaced(table, truths, Spread(truth.table, truth, [f"true_{name}" for name in names]))
         return _with_lists_spread(table, names), truths
     if truth and (settings.multilabel or (truth.nested and truth.sample[0].startswith("["))):
-        sets = {truth: "true"} | ({said: "pred"} if said and not said.fractions else {})
+        sets = {truth: "true"} | ({said: "pred"} if said and not said.has_fractions else {})
         labels = every_label(list(sets), settings)
         for base in dict.fromkeys(column.table for column in sets):
             own = {column: prefix for column, prefix in sets.items() if column.table is base}
@@ -224,7 +224,7 @@ def _name_of(truth: Column, stem: tuple[str, ...]) -> str:
 
 
 def _is_binary(column: Column) -> bool:
-    if column.fractions:
+    if column.has_fractions:
         return False
     speller = Speller(column.distinct, ReadSettings())
     return bool(column.distinct) and positive_of(set(map(speller.key, column.distinct))) is not None
@@ -240,7 +240,7 @@ def _says_output(column: Column) -> bool:
 
 
 def _of_one_outcome(columns: list[Column], truths: Table, table: Table) -> OutcomeColumns | None:
-    truth = [each for each in columns if each.table is truths and not _says_output(each) and not each.fractions]
+    truth = [each for each in columns if each.table is truths and not _says_output(each) and not each.has_fractions]
     outputs = [each for each in columns if each.table is table and each not in truth]
     if len(truth) != 1 or is_identifier(truth[0]):
         return None

@@ -108,7 +108,7 @@ class RoleFinder:
             weight=self.given.get("weight"),
             subject=self._optional("subject", is_subject),
             split=self._optional("split", _is_split),
-            fold=self._optional("fold", lambda c: bool(layouts.FOLD.fullmatch(c.slug)) and not c.fractions),
+            fold=self._optional("fold", lambda c: bool(layouts.FOLD.fullmatch(c.slug)) and not c.has_fractions),
             date=self.given.get("date"),
             by=dict(factors_of(self.columns, text, "--by") for text in self.settings.by) | dict(centre),
             centre=next((name for name, _ in centre), None),
@@ -162,7 +162,7 @@ class RoleFinder:
         truth = only(
             "truth",
             [column for column in free if layouts.matches("truth", column.slug)],
-            [column for column in free if column.slug in referred_to and not column.fractions],
+            [column for column in free if column.slug in referred_to and not column.has_fractions],
             [column for column in loose if not (score and column.slug == "label")],
             loose,
             alone if self.truths is not self.columns and len(alone) == 1 else [],
@@ -196,7 +196,11 @@ def case_column(columns: list[Column]) -> Column | None:
     """The finest id: of the case, else of its subject, else whatever numbers or names the rows."""
     for pattern in (layouts.CASE, layouts.SUBJECT, layouts.ROW_NAME):
         for column in columns:
-            if pattern.fullmatch(column.slug) and has_many_values(column) and not (column.fractions or column.nested):
+            if (
+                pattern.fullmatch(column.slug)
+                and has_many_values(column)
+                and not (column.has_fractions or column.nested)
+            ):
                 return column
     return next(filter(_is_a_name, columns), None)
 

@@ -144,6 +144,10 @@ class Column:
         return set(filter(is_fraction, self.distinct))
 
     @cached_property
+    def has_fractions(self) -> bool:
+        return any(map(is_fraction, self.distinct))
+
+    @cached_property
     def numbers(self) -> list[float]:
         """The sample's plainly written numbers: enough to tell what kind of column this is."""
         return [number for cell in self.sample if (number := parse_number(cell)) is not None]

@@ -48,6 +48,7 @@ def text_of(value: object) -> str:
     return "" if value is None else str(value)
 
 
+@lru_cache(maxsize=1 << 12)
 def is_number(cell: str) -> bool:
     return parse_number(cell) is not None
 

@@ -109,7 +109,7 @@ def _texts(rows: Rows, *, whole: bool) -> list[list[str]]:
             texts.append([text_of(cell).strip() for cell in cells])
         if whole or len(texts) <= SHORT_TABLE:
             continue
-        if len(texts) > len(texts[-1]) + HEADING_SEARCH or any(map(is_fraction, texts[-1][-HEADING_SEARCH:])):
+        if len(texts) > len(texts[-1]) + HEADING_SEARCH or any(map(is_fraction, {*texts[-1][1:]})):
             return []
     used = [index for row in texts for index, cell in enumerate(row) if cell]
     first, last = min(used, default=0), max(used, default=0)
