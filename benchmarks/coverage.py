@@ -21,7 +21,7 @@ from .coverage_tables import print_tables
 from .scenarios import SCENARIOS
 
 # The seed of the published figures. Tune on any other, and publish from one that has not been seen.
-SEED = 1
+SEED = 862_417
 SAMPLES = 2000
 RESULTS = Path(__file__).parent / "results/coverage.csv"
 COLUMNS = (

@@ -127,9 +127,12 @@ def bands(random, samples, positives, prevalence, auc, shape, offset):
     benefit = metrics.net_benefit(risk).formula(at_risk)
     for rows, ranking in _ranked_samples(random, samples, population, positives):
         yield Check("roc_band", sensitivity, _roc_band_at(curves.roc(ranking, (1, 1), PRECISION.z), fpr))
-        decision = curves.decision(ranking, 1, PRECISION.z, risk)
-        band = [np.interp(risk, decision["threshold"], decision[side]) for side in ("low", "high")]
-        yield Check("decision_band", benefit, band)
+        decisions = {
+            "decision_band": curves.decision(ranking, 1, PRECISION.z, risk),
+            "adjusted_decision_band": curves.decision_at(ranking, prevalence, (1, 1), PRECISION.z, risk),
+        }
+        for key, curve in decisions.items():
+            yield Check(key, benefit, [np.interp(risk, curve["threshold"], curve[side]) for side in ("low", "high")])
         if shape == "equal":
             drawn = calibration.grouped_curves(ranking, rows.scores, rows.truth == 0, PRECISION, None)
             drawn["calibration"] = calibration.smooth_curve(ranking, 1, PRECISION.z)
@@ -151,7 +154,7 @@ def _of_calibration(random, drawn):
 
 
 @scenario(
-    10,
+    12,
     positives=whole(10, 300),
     prevalence=uniform(0.15, 0.5),
     auc=uniform(0.7, 0.96),
@@ -171,7 +174,7 @@ def subjects(random, samples, positives, prevalence, auc, rows_each, sizes, like
 
 
 @scenario(
-    18,
+    21,
     positives=whole(10, 300),
     prevalence=uniform(0.15, 0.5),
     auc=uniform(0.7, 0.96),
@@ -220,7 +223,7 @@ def _of_report(random, rows, population):
 
 
 @scenario(
-    10,
+    12,
     positives=whole(10, 300),
     prevalence=uniform(0.1, 0.5),
     auc=uniform(0.7, 0.96),

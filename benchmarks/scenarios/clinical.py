@@ -20,7 +20,7 @@ PREVALENCE = 0.2
 
 
 @scenario(
-    30,
+    40,
     positives=whole(10, 200),
     panel=whole(3, 12),
     auc=uniform(0.7, 0.95),
@@ -64,7 +64,7 @@ def readers(random, samples, positives, panel, auc, spread, cases_each):
             yield Check(f"{key} difference", truths[key][1] - truths[key][0], bounds(difference))
 
 
-@scenario(14, positives=whole(10, 200), count=whole(3, 15), spread=uniform(0, 1.5))
+@scenario(20, positives=whole(10, 200), count=whole(3, 15), spread=uniform(0, 1.5))
 def centres(random, samples, positives, count, spread):
     """`positives` is expected in the smallest centre, and three times as many in the largest.
 

@@ -41,6 +41,7 @@ def _of_matrix(matrix, cases):
     }
     if len(matrix) <= MOST_GRADES:
         found["weighted_kappa"] = averages.weighted_kappas(*given)[0]
+        found["linear_kappa"] = averages.weighted_kappas(*given, power=1)[0]
     return found
 
 
