@@ -17,7 +17,7 @@ HALVINGS = 44
 LOG_RATIO_REACH = 50.0
 
 
-def wilson(successes: Numbers, trials: Numbers, z: float) -> Bounds:
+def wilson(successes: Numbers, trials: Numbers, z: Numbers) -> Bounds:
     half_width = z * np.sqrt(ratio(successes * np.maximum(trials - successes, 0), trials) + z * z / 4)
     centre = successes + z * z / 2
     return (centre - half_width) / (trials + z * z), (centre + half_width) / (trials + z * z)
