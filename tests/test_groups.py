@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import recall_score
 
 import reportgen
-from reportgen.analysis import evaluator
+from reportgen.analysis import evaluator, masking
 from reportgen.verification.mismatch import mismatches
 
 from .helpers import binary, write
@@ -84,3 +84,14 @@ def test_an_earlier_report_with_every_class_in_every_group_verifies():
     assert reportgen.verify(write(json.dumps(data), "r.json"), "cases.csv") == []
     group["cases"][absent] = 1
     assert reportgen.verify(write(json.dumps(data), "r.json"), "cases.csv") != []
+
+
+def test_more_figures_than_memory_would_hold_are_refused(monkeypatch):
+    frame = graded(60, 1500)
+    monkeypatch.setattr(masking, "MOST_CLASS_GROUPS", 300)
+    with pytest.raises(reportgen.InputError, match="60 classes in each of 6 groups"):
+        reportgen.report(frame, by="site")
+    monkeypatch.setattr(masking, "MOST_OUTCOME_GROUPS", 11)
+    marks = np.random.default_rng(0).integers(0, 2, (2, len(frame), 2))
+    with pytest.raises(reportgen.InputError, match="2 outcomes in each of 6 groups"):
+        reportgen.report_arrays(*marks, groups=frame.site)

@@ -6,8 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..errors import InputError
 from ..predictions import COMPLETE, Grouping, Periods, Predictions, Unnamed
 from ..stats import Array
+
+# The classes, or outcomes, times the groups or periods whose figures fit in a few gigabytes.
+MOST_CLASS_GROUPS, MOST_OUTCOME_GROUPS = 1_100_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,18 @@ def merge_thin_periods(rows: Predictions, periods: Periods, least: int) -> Perio
 
 
 def rows_by_group(rows: Predictions, grouping: Grouping) -> dict[str, Predictions]:
-    bare = _bare(rows)
-    return {name: bare.take(own) for name, own in grouping.members()}
+    bare, members = _bare(rows), dict(grouping.members())
+    _refuse_if_too_many(rows, len(members))
+    return {name: bare.take(own) for name, own in members.items()}
+
+
+def _refuse_if_too_many(rows: Predictions, groups: int) -> None:
+    """A group has figures for every outcome, but only for the classes that its rows have or are given."""
+    each = len(rows.classes)
+    if rows.outcomes and each * groups > MOST_OUTCOME_GROUPS:
+        raise InputError("outcomes-in-groups", outcomes=each, groups=groups, limit=MOST_OUTCOME_GROUPS)
+    if min(each * groups, 2 * len(rows.truth)) > MOST_CLASS_GROUPS:
+        raise InputError("classes-in-groups", classes=each, groups=groups, limit=MOST_CLASS_GROUPS)
 
 
 def _bare(rows: Predictions) -> Predictions:

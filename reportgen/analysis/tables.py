@@ -38,27 +38,17 @@ class Tables:
         self.cases = np.array([sample.rows.cases for sample in self.samples], float)
         responses = [sample.response for sample in self.samples]
         self.asked, self.unanswered = np.array([(own.asked, own.unanswered) for own in responses]).swapaxes(0, 1)
-        self.is_held = (self.asked > 0) | (self.matrices.counts.fp > 0) | self.detail.has_every_class(self.task)
-        self.owners: Array = np.nonzero(self.is_held)[0]
-        self.labels: Array = np.nonzero(self.is_held)[1]
 
     def per_class(self) -> list[dict[int, Estimates]]:
         """Classes with the same counts share their estimates, of which 1,000 groups could otherwise have millions."""
-        tables, asked, unanswered = self._class_tables, self.asked[self.is_held], self.unanswered[self.is_held]
-        distinct = like = np.arange(len(asked))
-        if not tables.spread:
-            distinct, like = _distinct(np.array([*tables.counts.cells, asked, unanswered]))
-        wanted = [metric for metric in self.task.class_metrics if self.detail.has(metric.key)]
-        with_intervals = self.detail.has_class_intervals(self.task)
-        estimates = tables.take(distinct).estimates(wanted, with_intervals=with_intervals)
-        effects = np.array([sample.rows_per_subject for sample in self.samples])[self.owners[distinct]]
-        answered = shares((asked - unanswered)[distinct], asked[distinct], effects, self.precision)
-        for own, share, cases in zip(estimates, answered, self.cases[self.owners[distinct]].tolist()):
-            if not cases:
-                own |= dict.fromkeys(own, undefined("no-usable-case"))
-            own["answered"] = share if with_intervals else share.without_interval
+        is_held = (self.asked > 0) | (self.matrices.counts.fp > 0) | self.detail.has_every_class(self.task)
+        owners, labels = np.nonzero(is_held)
+        distinct = like = np.arange(len(owners))
+        if not self.samples[0].design:
+            distinct, like = _distinct(np.array([*self.matrices.counts.cells, self.asked, self.unanswered])[:, is_held])
+        estimates = self._class_estimates(owners[distinct], labels[distinct])
         found: list[dict[int, Estimates]] = [{} for _ in self.samples]
-        for owner, label, place in zip(self.owners.tolist(), self.labels.tolist(), like.tolist()):
+        for owner, label, place in zip(owners.tolist(), labels.tolist(), like.tolist()):
             found[owner][label] = estimates[place]
         return found
 
@@ -77,15 +67,27 @@ class Tables:
 
     @cached_property
     def first_tables(self) -> TwoByTwo:
-        """Each sample's first class against the rest, where it has few classes."""
-        return self._class_tables.take(np.flatnonzero(self.labels == 0))
+        return self._tables_of(np.arange(len(self.samples)), np.zeros(len(self.samples), int))
 
-    @cached_property
-    def _class_tables(self) -> TwoByTwo:
-        held = ((self.samples[owner], label) for owner, label in zip(self.owners, self.labels))
-        cells = ((own.full_design, cell_of(own.rows.truth == label, own.rows.labels == label)) for own, label in held)
-        spread = CellSpread.of(cells) if self.samples[0].design else None
-        return TwoByTwo(Counts(*self.matrices.counts.cells[:, self.is_held]), self.precision, spread)
+    def _class_estimates(self, owners: Array, labels: Array) -> list[Estimates]:
+        wanted = [metric for metric in self.task.class_metrics if self.detail.has(metric.key)]
+        with_intervals = self.detail.has_class_intervals(self.task)
+        tables = self._tables_of(owners, labels, for_intervals=with_intervals)
+        estimates = tables.estimates(wanted, with_intervals=with_intervals)
+        asked, effects = self.asked[owners, labels], np.array([sample.rows_per_subject for sample in self.samples])
+        answered = shares(asked - self.unanswered[owners, labels], asked, effects[owners], self.precision)
+        for own, share, cases in zip(estimates, answered, self.cases[owners].tolist()):
+            if not cases:
+                own |= dict.fromkeys(own, undefined("no-usable-case"))
+            own["answered"] = share if with_intervals else share.without_interval
+        return estimates
+
+    def _tables_of(self, owners: Array, labels: Array, *, for_intervals: bool = True) -> TwoByTwo:
+        """Each of these samples' class against the rest."""
+        pairs = ((self.samples[owner], label) for owner, label in zip(owners, labels))
+        cells = ((own.full_design, cell_of(own.rows.truth == label, own.rows.labels == label)) for own, label in pairs)
+        spread = CellSpread.of(cells) if for_intervals and self.samples[0].design else None
+        return TwoByTwo(Counts(*self.matrices.counts.cells[:, owners, labels]), self.precision, spread)
 
     def _share_of_cells(self, is_chosen: Influence) -> list[Estimate]:
         return _shares_of_cells(self.samples, self.matrices, is_chosen, self.precision)
@@ -108,17 +110,14 @@ class Tables:
 
     def _largest_classes(self) -> list[Estimate]:
         """The largest of several near-equal classes is partly luck, so the interval widens with their number."""
-        found = [undefined("no-usable-case")] * len(self.samples)
-        owners = np.flatnonzero(self.cases).tolist()
-        largest = self.matrices.counts.positives.argmax(axis=1)[owners]
-        places = (self.is_held.cumsum() - 1).reshape(self.is_held.shape)[owners, largest]
-        highs = np.zeros(self.is_held.shape)
-        highs[self.is_held] = self._class_tables.interval(metrics.prevalence)[1]
-        for owner, label, share in zip(owners, largest, self._class_tables.take(places).estimate(metrics.prevalence)):
-            rivals = int(np.count_nonzero(highs[owner] >= (share.low or 0)))
-            found[owner] = (
-                share if rivals <= 2 else replace(share, low=_least_share(self.samples[owner], label, rivals))
-            )
+        sizes, totals = self.matrices.counts.positives, self.matrices.totals[:, None]
+        largest = sizes.argmax(axis=1)
+        found = self._tables_of(np.arange(len(sizes)), largest).estimate(metrics.prevalence)
+        effects = np.array([[share.design_effect] for share in found])
+        highs = intervals.proportion(sizes / effects, np.where(totals > 0, totals, 1) / effects, self.precision)[1]
+        for owner, share in enumerate(found):
+            if share.low is not None and (rivals := int(np.count_nonzero(highs[owner] >= share.low))) > 2:
+                found[owner] = replace(share, low=_least_share(self.samples[owner], largest[owner], rivals))
         return found
 
 

@@ -5,6 +5,7 @@ It is a stored format, so every key is written out here, and no internal name re
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,10 +39,10 @@ from . import json_text
 
 
 def render(result: Report | Comparison, t: Language) -> bytes:
-    return json_text.encode(as_data(result, t))
+    return json_text.encode(_result(result, t))
 
 
-def as_data(result: Report | Comparison, t: Language) -> Json:
+def _result(result: Report | Comparison, t: Language) -> Json:
     verdict = verdict_of(result, t)
     return {
         "schema_version": SCHEMA_VERSION,
@@ -85,7 +86,7 @@ def _outcome(report: Report, name: str, t: Language) -> Json:
 
 def _comparison(comparison: Comparison, t: Language) -> Json:
     return {
-        "models": {name: as_data(model, t) for name, model in comparison.models.items()},
+        "models": {name: _result(model, t) for name, model in comparison.models.items()},
         "comparisons": [_contrast(contrast) for contrast in comparison.contrasts],
         "lead": comparison.lead,
         "pairing": comparison.pairing,
@@ -247,7 +248,10 @@ def _zone(zone: Zone) -> Json:
 
 
 def _groups(named: Mapping[str, Evaluation], hosts: list[str]) -> Json:
-    return {name: own | _if_any(includes_others=name in hosts) for name, own in _evaluations(named).items()}
+    def group(name: str) -> Json:
+        return _evaluation(named[name]) | _if_any(includes_others=name in hosts)
+
+    return {name: partial(group, name) for name in named}
 
 
 def _evaluations(named: Mapping[str, Evaluation]) -> Json:

@@ -1,6 +1,7 @@
 """JSON with one top-level key to a line: easy to skim and to diff, and far shorter than with every level indented."""
 
 import io
+import operator
 from typing import Any
 
 import orjson
@@ -10,6 +11,7 @@ PIECE_DEPTH = 3
 
 
 def encode(data: dict[str, Any]) -> bytes:
+    """A value may be a function that gives it, so that it exists only while it is written."""
     text = io.BytesIO()
     _write(data, text, 0)
     return text.getvalue()
@@ -17,7 +19,7 @@ def encode(data: dict[str, Any]) -> bytes:
 
 def _write(value: Any, text: io.BytesIO, depth: int) -> None:
     if depth == PIECE_DEPTH or not (value and isinstance(value, dict)):
-        text.write(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS))
+        text.write(orjson.dumps(value, operator.call, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS))
         return
     indent, ending = (b"", b"}") if depth else (b"\n ", b"\n}\n")
     for place, (key, item) in enumerate(value.items()):

@@ -1,7 +1,5 @@
 """AUCs over several classes: the mean of each against the rest, and Hand and Till's (2001) mean over pairs."""
 
-from itertools import combinations
-
 import numpy as np
 
 from ..runtime.cores import map_over_rows
@@ -43,7 +41,7 @@ class ClassAreas:
             self.between[label] = by_class
             self.macro += macro
             self.paired += paired
-        np.fill_diagonal(self.between, 0)
+        self.between[self.present, self.present] = 0
         self.macro /= len(self.present)
         self.paired -= np.bincount(truth, levelled * self.paired, classes)[truth]
         self.paired /= self.totals[truth] * len(self.present)
@@ -52,17 +50,18 @@ class ClassAreas:
         classes = len(self.present)
         if classes < 2:
             return dict.fromkeys(("macro_auc", "hand_till_auc"), undefined("one-class"))
-        against_rest = self.between @ self.totals / ((1 - np.eye(len(self.totals))) @ self.totals)
+        between, totals = self.between[np.ix_(self.present, self.present)], self.totals[self.present]
+        against_rest = between @ totals / ((1 - np.eye(classes)) @ totals)
         whole = (self.truth, self.design, self.present)
         return {
-            "macro_auc": self._estimate(against_rest[self.present].mean(), self.macro, *whole),
-            "hand_till_auc": self._estimate(self.between.sum() / (classes * (classes - 1)), self.paired, *whole),
+            "macro_auc": self._estimate(against_rest.mean(), self.macro, *whole),
+            "hand_till_auc": self._estimate(between.sum() / (classes * (classes - 1)), self.paired, *whole),
         }
 
     def hardest_pairs(self) -> list[tuple[int, int, Estimate]]:
-        mean = (self.between + self.between.T) / 2
-        pairs = np.array(list(combinations(self.present, 2)), int).reshape(-1, 2)
-        hardest = pairs[np.argsort(mean[pairs[:, 0], pairs[:, 1]], kind="stable")[:MOST_PAIRS]].tolist()
+        pairs = self.present[np.transpose(np.triu_indices(len(self.present), 1))]
+        both_ways = self.between[pairs[:, 0], pairs[:, 1]] + self.between[pairs[:, 1], pairs[:, 0]]
+        hardest = pairs[np.argsort(both_ways, kind="stable")[:MOST_PAIRS]].tolist()
         found = map_over_rows(lambda pair: self.pair(*pair), hardest, len(self.truth) // len(self.totals))
         return [(first, second, auc) for (first, second), auc in zip(hardest, found)]
 

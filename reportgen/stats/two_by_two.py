@@ -38,7 +38,7 @@ class TwoByTwo:
         lows = highs = np.full(len(values), np.nan)
         methods, effects = np.full(len(values), None), np.ones(len(values))
         if with_interval:
-            lows, highs, methods, effects = self.interval(metric)
+            lows, highs, methods, effects = self._interval(metric)
         fractions = np.array(metric.fraction(self.counts)) if metric.fraction else np.full((2, len(values)), None)
         columns = zip(
             *all_bounded(values, lows, highs, metric.limits), methods.tolist(), *fractions.tolist(), effects.tolist()
@@ -55,7 +55,7 @@ class TwoByTwo:
                 estimates[place] = Estimate(None, finite(lows[place]), method=methods.item(place), reason=reason)
         return estimates
 
-    def interval(self, metric: ClassMetric) -> tuple[Array, Array, Array, Array]:
+    def _interval(self, metric: ClassMetric) -> tuple[Array, Array, Array, Array]:
         """Each table's lower and upper bound, its method and its design effect."""
         effects = self._design_effects(metric)
         divisors = self._class_effects(metric) if self.spread and metric.limits == metrics.RATIO else effects
