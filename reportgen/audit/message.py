@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from email import policy
+from email.header import Header
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid, parseaddr
 from typing import Any
@@ -71,7 +72,9 @@ def _compose(audit: Audit, t: Language, created: datetime, content: dict[str, An
     subject = t("mail.subject", status=t(f"status.{verdict.status}"), name=audit.name, headline=told)
     content |= {"news": _in_words(news, t)}
     # The library decodes anything shaped like an encoded word, and one could hold a line break.
-    message["Subject"] = " ".join(subject.split()).replace("=?", "= ?")
+    subject = " ".join(subject.split()).replace("=?", "= ?")
+    # Folded here, since the message's own folding doubles spaces and leaves empty encoded words beside accents.
+    message.set_raw("Subject", Header(subject, header_name="Subject").encode())
     message["From"], message["To"] = audit.email.sender, ", ".join(audit.email.to)
     message["Date"] = format_datetime(created)
     message["Message-ID"] = make_msgid(domain=parseaddr(audit.email.sender)[1].rpartition("@")[2])
