@@ -1,6 +1,7 @@
 """JSON with one top-level key to a line: easy to skim and to diff, and far shorter than with every level indented."""
 
 import io
+import json
 from typing import Any
 
 import orjson
@@ -17,10 +18,17 @@ def encode(data: dict[str, Any]) -> bytes:
 
 def _write(value: Any, text: io.BytesIO, depth: int) -> None:
     if depth == PIECE_DEPTH or not (value and isinstance(value, dict)):
-        text.write(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS))
+        text.write(_encoded(value))
         return
     indent, ending = (b"", b"}") if depth else (b"\n ", b"\n}\n")
     for place, (key, item) in enumerate(value.items()):
         text.writelines([b"," if place else b"{", indent, orjson.dumps(str(key)), b": "])
         _write(item, text, depth + 1)
     text.write(ending)
+
+
+def _encoded(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+    except orjson.JSONEncodeError:  # it takes no integer beyond 64 bits
+        return json.dumps(value, allow_nan=False, default=lambda array: array.tolist()).encode()
