@@ -65,7 +65,7 @@ class CellSpread:
 
         Where cases were sampled by the test's result, an unseen miss would weigh as much as the other negative results.
         """
-        tp, fn, fp, tn = ratio(self.squares, cells).T
+        tp, fn, fp, tn = ratio(self.squares * (cells > 0), cells).T
         implied = np.transpose([fn * fp / tn, tp * tn / fp, tp * tn / fn, fn * fp / tp])
         return or_zero(implied) * (cells == 0)
 
