@@ -99,6 +99,21 @@ def test_an_arrow_file_with_a_wrong_offset_ends_no_process():
     assert run("report", path).returncode == 2
 
 
+def test_a_zip_of_an_unknown_version_is_refused():
+    path = Path("input.npz")
+    np.savez(path, truth=[1, 0], prediction=[1, 0])
+    content = bytearray(path.read_bytes())
+    version_needed = content.index(b"PK\x01\x02") + 6
+    content[version_needed] = 0xFF
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="version"):
+        reportgen.report(path)
+
+
+def test_a_huge_whole_number_is_stored():
+    assert reportgen.report(binary(20), min_group=10**30).data["provenance"]["settings"]["min_group"] == 10**30
+
+
 def test_a_date_beyond_the_calendar_is_refused():
     with pytest.raises(InputError):
         reportgen.report({"truth": pa.array([2**31 - 1, 0], pa.date32()), "prediction": [1, 0]})

@@ -97,7 +97,7 @@ def as_json(random, columns):
 
 
 def weka(random, columns):
-    separator, (truth, *_) = random.choice(",,;\t"), columns.values()
+    separator, (truth, *_) = random.choice(",,,;\t "), columns.values()
     labels = list(dict.fromkeys(map(str, truth)))
     spread = random.random() < 0.5
     lines = [["inst#", "actual", "predicted", "error", *(["distribution", ""] if spread else ["prediction"])]]
@@ -107,7 +107,12 @@ def weka(random, columns):
         shares = random.choice([["*0.9", "0.1"], ["0", "*1"], ["?", "?"]]) if spread else [random.choice(["0.7", "?"])]
         lines.append([str(number), *cells, "+" * (pair[0] != pair[1]), *shares])
     text = random.choice(["", "=== Predictions on test data ===\n\n"]) + "\n".join(map(separator.join, lines))
-    return saved("input.csv", mutated(random, text, [*ODD, separator, "inst#,actual,predicted\n"]).encode())
+    return saved(
+        "input.csv",
+        mutated(
+            random, text, [*ODD, separator, "inst#,actual,predicted\n", "\nCorrectly Classified Instances "]
+        ).encode(),
+    )
 
 
 def _typed(cells):

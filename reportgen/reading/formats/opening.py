@@ -25,7 +25,8 @@ from .streams import encoding_of, open_text
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
 _JSON = {".json", ".jsonl", ".ndjson"}
-_OF_PACKED_FILES = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+# A damaged zip may claim a version or a method that does not exist.
+_OF_PACKED_FILES = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 # Arrow checks no text until it is used, and its dates reach further than Python's.
 _OF_TYPED_FILES = (pa.ArrowException, UnicodeDecodeError, OverflowError)
 # Enough of a file's bytes, and of its text, to tell its format.
