@@ -53,6 +53,12 @@ class Sweeps:
     by_share_answered: Curve | None = None
 
 
+def sweep_of_outcome(sample: Sample) -> Sweeps:
+    """One of several outcomes gets no curves. Its findings still ask whether another threshold would do better."""
+    has_both_classes = sample.is_scored and not sample.ranking().missing_class
+    return Sweeps(operating_points=operating_points(sample, (YOUDEN,)) if has_both_classes else [])
+
+
 def sweep(sample: Sample, *, threshold_in_question: bool) -> Sweeps:
     return replace(_of_scores(sample, threshold_in_question), by_share_answered=_by_share_answered(sample))
 
