@@ -63,3 +63,10 @@ def test_a_small_hospital_among_the_splits_is_not_named():
         "test": 200,
         "train": 200,
     }
+
+
+@pytest.mark.parametrize("least", [10, 60, 300])
+def test_no_calibration_group_is_under_the_smallest_group(least):
+    curves = reportgen.report(binary(250), min_group=least).data["curves"]
+    sizes = curves.get("calibration_groups", {}).get("cases", [])
+    assert sum(sizes) == (250 if least <= 250 else 0) and all(size >= least for size in sizes)

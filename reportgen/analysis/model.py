@@ -18,7 +18,7 @@ from .evaluator import all_evaluated, evaluate, evaluated, over_outcomes
 from .parts import Parts, evaluate_parts
 from .sample import Sample
 from .stakes import Stakes, stakes_of
-from .sweeps import Sweeps, class_effects, sketch_of, sweep
+from .sweeps import Sweeps, class_effects, sketch_of, sweep, sweep_of_outcome
 from .tasks import Task
 
 # A dossier gives the cases needed for intervals this wide, unless another width is asked for.
@@ -95,7 +95,10 @@ def analyse(decision: Decision, settings: AnalysisSettings, *, for_dossier: bool
         raise InputError("prevalence-needs-two-classes")
     if decision.outcomes:
         return _of_outcomes(decision, settings)
-    return _of_sample(decision, evaluated(_sample_of(decision, settings)), settings, for_dossier=for_dossier)
+    sample, in_question = evaluated(_sample_of(decision, settings)), settings.rule or decision.cut.rule or for_dossier
+    sweeps = sweep(sample, settings.min_group, threshold_in_question=bool(in_question))
+    width = settings.interval_width or (DOSSIER_WIDTH if for_dossier else None)
+    return _of_sample(decision, sample, settings, sweeps, width)
 
 
 def _sample_of(decision: Decision, settings: AnalysisSettings) -> Sample:
@@ -103,7 +106,7 @@ def _sample_of(decision: Decision, settings: AnalysisSettings) -> Sample:
 
 
 def _of_sample(
-    decision: Decision, sample: Sample, settings: AnalysisSettings, *, for_dossier: bool = False
+    decision: Decision, sample: Sample, settings: AnalysisSettings, sweeps: Sweeps, width: float | None = None
 ) -> Analysis:
     if decision.asked.awaits_truth:
         return _early(decision, sample.evaluation, settings)
@@ -113,7 +116,6 @@ def _of_sample(
         effects = class_effects(evaluation.metrics)
         cut = replace(cut, optimism=thresholds.optimism(sample.ranking(), merit_of(cut.rule), effects))
     majority = int(sample.matrix.counts.positives.argmax())
-    width = settings.interval_width or (DOSSIER_WIDTH if for_dossier else None)
     parts, unweighted = evaluate_parts(decision, settings, evaluation), None
     if rows.weight is not None:
         unweighted = evaluate(_unweighted(rows), settings)
@@ -128,7 +130,7 @@ def _of_sample(
         subjects=sample.design.subjects or None if sample.design else None,
         sample_size=cases_needed(evaluation, width, sample.precision.z) if width else [],
         certainties=_certainties(rows) if sample.has_risks else None,
-        **vars(sweep(sample, threshold_in_question=bool(settings.rule or cut.rule or for_dossier))),
+        **vars(sweeps),
         **vars(parts),
         **vars(stakes_of(sample, parts, settings)),
         **vars(clinical_parts(decision, sample, parts, settings)),
@@ -139,7 +141,10 @@ def _of_outcomes(decision: Decision, settings: AnalysisSettings) -> Analysis:
     if settings.prevalence or settings.zones:
         raise InputError("needs-one-outcome")
     samples = all_evaluated((_sample_of(own, settings) for own in decision.outcomes.values()), Detail.WHOLE)
-    each = {name: _of_sample(own, sample, settings) for (name, own), sample in zip(decision.outcomes.items(), samples)}
+    each = {
+        name: _of_sample(own, sample, settings, sweep_of_outcome(sample))
+        for (name, own), sample in zip(decision.outcomes.items(), samples)
+    }
     sample = _sample_of(decision, settings)
     evaluation = sample.evaluation = over_outcomes(sample, {name: own.evaluation for name, own in each.items()})
     parts = evaluate_parts(decision, settings, evaluation)

@@ -59,8 +59,8 @@ def sweep_of_outcome(sample: Sample) -> Sweeps:
     return Sweeps(operating_points=operating_points(sample, (YOUDEN,)) if has_both_classes else [])
 
 
-def sweep(sample: Sample, *, threshold_in_question: bool) -> Sweeps:
-    return replace(_of_scores(sample, threshold_in_question), by_share_answered=_by_share_answered(sample))
+def sweep(sample: Sample, min_group: int, *, threshold_in_question: bool) -> Sweeps:
+    return replace(_of_scores(sample, min_group, threshold_in_question), by_share_answered=_by_share_answered(sample))
 
 
 def _by_share_answered(sample: Sample) -> Curve | None:
@@ -73,7 +73,7 @@ def _by_share_answered(sample: Sample) -> Curve | None:
     return accuracy_by_share_answered(confidence, rows.labels == rows.truth, sample.full_design)
 
 
-def _of_scores(sample: Sample, threshold_in_question: bool) -> Sweeps:
+def _of_scores(sample: Sample, min_group: int, threshold_in_question: bool) -> Sweeps:
     if not sample.is_scored:
         return Sweeps()
     if sample.panel:
@@ -85,7 +85,7 @@ def _of_scores(sample: Sample, threshold_in_question: bool) -> Sweeps:
     if sample.ranking().missing_class:
         return Sweeps()
     return Sweeps(
-        curves=binary_curves(sample),
+        curves=binary_curves(sample, min_group),
         operating_points=operating_points(sample, USUAL_RULES if threshold_in_question else (YOUDEN,)),
         sketch=sketch_of(sample),
     )
@@ -102,7 +102,7 @@ def class_effects(own: Estimates) -> tuple[float, float]:
     return own["sensitivity"].design_effect, own["specificity"].design_effect
 
 
-def binary_curves(sample: Sample) -> dict[str, Curve]:
+def binary_curves(sample: Sample, min_group: int) -> dict[str, Curve]:
     ranking, found, z = sample.ranking(), sample.evaluation.metrics, sample.precision.z
     edges = curves.round_edges(ranking, sample.has_risks)
     along_score = {
@@ -114,7 +114,7 @@ def binary_curves(sample: Sample) -> dict[str, Curve]:
     drawn = _class_curves(ranking, found, z, curves.POINTS_ALONE) | along_score
     if sample.has_risks:
         scores, is_positive = sample.scored().scores, sample.rows.truth == 0
-        drawn |= calibration.grouped_curves(ranking, scores, is_positive, sample.precision, sample.design)
+        drawn |= calibration.grouped_curves(ranking, scores, is_positive, sample.precision, sample.design, min_group)
         stated, threshold = sample.stated_prevalence, sample.threshold
         if stated:
             drawn["decision"] = curves.decision_at(ranking, stated, class_effects(found), z, threshold)

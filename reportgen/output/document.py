@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ..config.choices import Format
 from ..errors import InputError, ReportgenError
@@ -12,7 +13,7 @@ from ..stored import ATTACHMENT
 from ..wording.language import Language
 from . import json_report
 from .files import FIGURES, write_whole
-from .stale import JUNIT, MARKDOWN, remove_own, signed, spare_stem
+from .stale import JUNIT, MARKDOWN, Saved, signed, spare_stem
 
 # A format's files, by the ending that each adds to the stem. An ending with a slash puts its file in a folder.
 Files = dict[str, bytes]
@@ -58,7 +59,7 @@ class Document:
         failure = None
         for format in formats:
             try:
-                contents |= REPORTERS[format](self)
+                contents |= REPORTERS[format].render(self)
             except InputError:
                 raise
             except ReportgenError as error:
@@ -67,24 +68,16 @@ class Document:
         paths = {folder / (stem + ending): content for ending, content in contents.items()}
         write_whole(paths)
         for format in formats:
-            for ending, opening in _optional_files(format).items():
-                if ending not in contents:
-                    remove_own(folder / (stem + ending), opening, inputs)
-        if Format.FIGURES in formats:
-            from .figure_files import remove_outdated
-
-            remove_outdated(folder / (stem + FIGURES), paths, inputs)
+            REPORTERS[format].remove_outdated(Saved(folder, stem, paths.keys(), inputs))
         outputs = dict.fromkeys(ending.partition("/")[0] for ending in contents)
         return [folder / (stem + ending) for ending in outputs], failure
 
 
-def _optional_files(format: Format) -> dict[str, tuple[bytes, ...]]:
-    """The files that a format does not write every time, each with the ways that it may begin."""
-    if format is Format.CSV:
-        from . import spreadsheet
+class Reporter(NamedTuple):
+    """A format that does not write the same files every time removes those that an earlier run left."""
 
-        return spreadsheet.optional_files()
-    return {".pdf": (b"%PDF",)} if format is Format.PDF else {}
+    render: Callable[[Document], Files]
+    remove_outdated: Callable[[Saved], None] = lambda saved: None
 
 
 def _word(document: Document) -> Files:
@@ -118,13 +111,27 @@ def _spreadsheets(document: Document) -> Files:
     return spreadsheet.render(document.result, document.language)
 
 
-REPORTERS: dict[Format, Callable[[Document], Files]] = {
-    Format.HTML: lambda document: {".html": document.html.encode()},
-    Format.PDF: lambda document: {".pdf": document.pdf},
-    Format.WORD: _word,
-    Format.FIGURES: _figures,
-    Format.JSON: lambda document: {".json": document.json},
-    Format.MARKDOWN: _markdown,
-    Format.CSV: _spreadsheets,
-    Format.JUNIT: _junit,
+def _remove_figures(saved: Saved) -> None:
+    from .figure_files import remove_outdated
+
+    remove_outdated(saved.path(FIGURES), saved.written, saved.inputs)
+
+
+def _remove_spreadsheets(saved: Saved) -> None:
+    from .spreadsheet import optional_files
+
+    saved.remove_unwritten(optional_files())
+
+
+REPORTERS = {
+    Format.HTML: Reporter(lambda document: {".html": document.html.encode()}),
+    Format.PDF: Reporter(
+        lambda document: {".pdf": document.pdf}, lambda saved: saved.remove_unwritten({".pdf": (b"%PDF",)})
+    ),
+    Format.WORD: Reporter(_word),
+    Format.FIGURES: Reporter(_figures, _remove_figures),
+    Format.JSON: Reporter(lambda document: {".json": document.json}),
+    Format.MARKDOWN: Reporter(_markdown),
+    Format.CSV: Reporter(_spreadsheets, _remove_spreadsheets),
+    Format.JUNIT: Reporter(_junit),
 }

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from ..analysis.evaluation import Estimates, Evaluation
+from ..analysis.evaluation import POPULATION, Estimates, Evaluation
 from ..analysis.model import Need
 from ..analysis.parts import FOLD, Gap
-from ..analysis.points import POPULATION, Alarm
+from ..analysis.points import Alarm
 from ..analysis.sweeps import Pair
 from ..checks.findings.variation import is_real
 from ..checks.gates import GateResult

@@ -1,11 +1,12 @@
 """What an earlier run left in the output folder must not pass for this run's result, nor others' files be lost."""
 
 from bisect import bisect, bisect_left
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from ..config.choices import Format
 from ..errors import ReportgenError
@@ -15,6 +16,24 @@ SIGNATURE = '<meta name="generator" content="reportgen">'
 JUNIT, MARKDOWN = ".junit.xml", ".md"
 # File names end at 255 bytes, and the ending needs some.
 LONGEST_STEM = 200
+
+
+class Saved(NamedTuple):
+    """What a run has written, and the inputs that it must not touch."""
+
+    folder: Path
+    stem: str
+    written: Collection[Path]
+    inputs: Collection[Path]
+
+    def path(self, ending: str) -> Path:
+        return self.folder / (self.stem + ending)
+
+    def remove_unwritten(self, optional: Mapping[str, tuple[bytes, ...]]) -> None:
+        """Each ending comes with the ways that our file may begin."""
+        for ending, openings in optional.items():
+            if self.path(ending) not in self.written:
+                remove_own(self.path(ending), openings, self.inputs)
 
 
 def signed(page: str) -> str:

@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..notes import Private
 from ..predictions import Cause, Feature, Grouping, Periods
 from ..stats import Array
+from ..stats.codes import recoded
 from .cells import Cells
 from .groupers import Factor
 from .limits import MOST_GROUPS
@@ -65,9 +66,7 @@ def feature(cells: Cells, column: Column, settings: ReadSettings) -> Feature:
 
 def _holds_amounts(column: Column) -> bool:
     """A few whole numbers are codes."""
-    return (
-        column.numeric and not _is_coded(column) and (len(column.distinct) > MOST_CODES or bool(column.has_fractions))
-    )
+    return column.numeric and not _is_coded(column) and (len(column.distinct) > MOST_CODES or column.has_fractions)
 
 
 def _is_coded(column: Column) -> bool:
@@ -146,10 +145,7 @@ def _step_for(days: int) -> Step:
 def _named(codes: Array, name_of_spelling: list[str | None]) -> Grouping:
     names = sorted({name for name in name_of_spelling if name is not None}, key=natural_order)
     places = {name: place for place, name in enumerate(names)}
-    return Grouping(
-        tuple(names),
-        np.array([places.get(name or "", -1) for name in name_of_spelling], np.min_scalar_type(-len(names) - 1))[codes],
-    )
+    return Grouping(tuple(names), recoded(codes, [places.get(name or "", -1) for name in name_of_spelling], len(names)))
 
 
 def _amounts(cells: Cells, column: Column, settings: ReadSettings) -> Array | None:

@@ -64,11 +64,7 @@ class Reader:
             found = [self._roles(table, ids, settings) for settings in models]
             used = {column for roles in found for column in roles.scores}
             found = [replace(roles, unused=[each for each in roles.unused if each not in used]) for roles in found]
-            cells = self._cells(table, ids, found)
-            if subject := self._check_repeats(table, ids, found[0], cells, models[0]):
-                found = [replace(roles, subject=subject) for roles in found]
-                cells = self._cells(table, ids, found)
-            self._join(table, ids, found, cells)
+            found, cells = self._joined_cells(table, ids, found, models[0])
         # The last model takes the cells themselves, so that their memory is freed as it leaves rows out.
         shares = [*(cells.copy() for _ in models[1:]), cells]
         return [self._predictions(table, ids, *model) for model in zip(shares, found, models)]
@@ -94,11 +90,7 @@ class Reader:
             )
             for truth, said, score in outcomes.values()
         ]
-        cells = self._cells(table, ids, found)
-        if subject := self._check_repeats(table, ids, found[0], cells, settings):
-            found = [replace(roles, subject=subject) for roles in found]
-            cells = self._cells(table, ids, found)
-        self._join(table, ids, found, cells)
+        found, cells = self._joined_cells(table, ids, found, settings)
         found[1:] = [replace(roles, by={}, centre=None, described=[], explored=[]) for roles in found[1:]]
         each = {}
         for name, roles in zip(outcomes, found):
@@ -180,6 +172,17 @@ class Reader:
         )
         watched = ids[0] if ids else first.case or first.subject
         return Request(kinds, self.settings.decimal, first.count, first.weight, keep_rows, outputs, watched)
+
+    def _joined_cells(
+        self, table: Table, ids: list[Column], found: list[Roles], settings: ReadSettings
+    ) -> tuple[list[Roles], Cells]:
+        """An id that turns out to repeat becomes the subject, and is then read too."""
+        cells = self._cells(table, ids, found)
+        if subject := self._check_repeats(table, ids, found[0], cells, settings):
+            found = [replace(roles, subject=subject) for roles in found]
+            cells = self._cells(table, ids, found)
+        self._join(table, ids, found, cells)
+        return found, cells
 
     def _cells(self, table: Table, ids: list[Column], found: list[Roles]) -> Cells:
         cells = collect(table, self._request(ids, found))

@@ -23,7 +23,7 @@ FURTHEST_MOVE, CLOSEST_TO_CERTAINTY = 0.01, 1e-12
 SYMMETRIC_AT, LEAST_UNEXPECTED, LARGEST_SCALING = 0.6, 0.5, 5
 # Half a case against the odds, as in Jeffreys' prior, keeps that ratio's variance above zero.
 IMAGINED_SURPRISE = 0.5
-# Tenths of risk, as is usual, or fewer groups in a small sample. The smallest group is the default of --min-group.
+# Tenths of risk, as is usual, or fewer groups in a small sample. A smaller group than the last would say little.
 MOST_GROUPS, USUAL_GROUP, SMALLEST_GROUP = 10, 20, 10
 # The scores of each class at which a group may start.
 POSSIBLE_CUTS = 2000
@@ -99,17 +99,23 @@ def smooth_curve(
 
 
 def grouped_curves(
-    ranking: Ranking, scores: Array, is_positive: Array, precision: Precision, design: Design | None
+    ranking: Ranking,
+    scores: Array,
+    is_positive: Array,
+    precision: Precision,
+    design: Design | None,
+    smallest: int = SMALLEST_GROUP,
 ) -> dict[str, curves.Curve]:
     """What a calibration plot shows beside the spline: groups of like risk, and how the risks are spread."""
     spread = {"calibration_spread": curves.distribution(ranking, _spread_edges(ranking))}
     cases = ranking.positives.total + ranking.negatives.total
     if design:
         cases = design.subjects or float(np.rint(design.mass / design.weight).sum())
-    if cases < SMALLEST_GROUP:
+    smallest = max(smallest, SMALLEST_GROUP)
+    if cases < smallest:
         return spread
     edges = _even_edges(ranking, int(np.clip(cases // USUAL_GROUP, 1, MOST_GROUPS)))
-    edges = _merged(edges, _sizes(ranking, scores, edges, design))
+    edges = _merged(edges, _sizes(ranking, scores, edges, design), smallest)
     positives, negatives = (np.diff(side.below(edges)) for side in (ranking.positives, ranking.negatives))
     mass = positives + negatives
     observed = positives / mass
@@ -169,11 +175,11 @@ def _sizes(ranking: Ranking, scores: Array, edges: Array, design: Design | None)
     return lambda start, stop: int(np.count_nonzero(seen[start:stop].any(axis=0)))
 
 
-def _merged(edges: Array, size: Callable[[int, int], float]) -> Array:
+def _merged(edges: Array, size: Callable[[int, int], float], smallest: int) -> Array:
     """Without the edges that would leave too small a group on either side."""
     kept, last = [0], len(edges) - 1
     for place in range(1, last):
-        if min(size(kept[-1], place), size(place, last)) >= SMALLEST_GROUP:
+        if min(size(kept[-1], place), size(place, last)) >= smallest:
             kept.append(place)
     return edges[[*kept, last]]
 

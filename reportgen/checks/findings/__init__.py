@@ -7,7 +7,6 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ...analysis.model import Analysis
-from ...analysis.points import Alarm
 from ...config.choices import Severity
 from ...errors import unknown
 from ...notes import Note
@@ -17,11 +16,6 @@ from . import sampling, drift, imbalance, variation, scoring  # noqa: F401  # is
 from .registry import RULES, Facts, Finding
 
 __all__ = ["RULES", "Facts", "Finding", "judge", "judge_each_outcome"]
-# With several outcomes, these are about the cases or about all the outcomes. The rest are raised for each.
-OF_ALL_OUTCOMES = (
-    *(*Alarm, "excluded-rows", "repeated-subjects", "split-leakage"),
-    *("subgroup-gap", "weak-segment", "average-hides-class", "unanswered-cases"),
-)
 
 
 def judge(
@@ -33,7 +27,7 @@ def judge(
             raise unknown(Note("what.finding"), name, RULES)
     rules = [rule for rule in RULES.values() if rule.id not in ignored]
     if facts.analysis.outcomes:
-        rules = [rule for rule in rules if rule.id in OF_ALL_OUTCOMES]
+        rules = [rule for rule in rules if rule.of_all_outcomes]
     found = [finding for rule in rules if (finding := rule.apply(facts))] + _merged(by_outcome or {})
     found.sort(key=_prominence, reverse=True)
     leaders: list[str] = []
@@ -47,9 +41,9 @@ def judge(
 
 def judge_each_outcome(analysis: Analysis, ignored: Collection[str]) -> dict[str, list[Finding]]:
     """From the outcome that is found least often."""
-    each = analysis.outcomes
+    each, of_all = analysis.outcomes, [rule.id for rule in RULES.values() if rule.of_all_outcomes]
     return {
-        name: judge(Facts(each[name], peers=len(each)), (*ignored, *OF_ALL_OUTCOMES))
+        name: judge(Facts(each[name], peers=len(each)), (*ignored, *of_all))
         for name in analysis.evaluation.weakest_first
         if name in each
     }

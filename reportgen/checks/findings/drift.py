@@ -38,7 +38,7 @@ def _evidence(key: str, change: Change, **more: object) -> Variant:
     return Variant("" if change.runs else "baseline", evidence | more)
 
 
-@rule(Alarm.DROP, agreement=True, urgency=2)
+@rule(Alarm.DROP, agreement=True, urgency=2, of_all_outcomes=True)
 def performance_drop(facts: Facts) -> Evidence:
     task = facts.task
     alarms = {task.recall: RECALL} | dict.fromkeys((task.clearance, "auc", "macro_auc"), SECONDARY)
@@ -55,7 +55,7 @@ def performance_drop(facts: Facts) -> Evidence:
     return _evidence(*drops[0], metrics=[key for key, _ in drops]) if drops else None
 
 
-@rule(Alarm.SHIFT, agreement=True, early=True)
+@rule(Alarm.SHIFT, agreement=True, early=True, of_all_outcomes=True)
 def population_shift(facts: Facts) -> Evidence:
     # With another cut-off, the positive rate moves though the population does not.
     for name in POPULATION[:1] if facts.trend and facts.trend.cut_move else POPULATION:
@@ -72,12 +72,12 @@ def population_shift(facts: Facts) -> Evidence:
     return None
 
 
-@rule(Alarm.STALE, agreement=True, urgency=3, early=True)
+@rule(Alarm.STALE, agreement=True, urgency=3, early=True, of_all_outcomes=True)
 def stale_input(facts: Facts) -> Evidence:
     return {"since": facts.trend.stale_since} if facts.trend and facts.trend.stale_since else None
 
 
-@rule(Alarm.VOLUME, agreement=True, urgency=3, early=True)
+@rule(Alarm.VOLUME, agreement=True, urgency=3, early=True, of_all_outcomes=True)
 def volume_change(facts: Facts) -> Evidence:
     for key, departure in facts.trend.departures.items() if facts.trend else ():
         figures = {name: round(value) if key == CASES else value for name, value in vars(departure).items()}
@@ -85,7 +85,7 @@ def volume_change(facts: Facts) -> Evidence:
     return None
 
 
-@rule(Alarm.CUT_OFF, agreement=True, urgency=1, early=True)
+@rule(Alarm.CUT_OFF, agreement=True, urgency=1, early=True, of_all_outcomes=True)
 def cut_off_changed(facts: Facts) -> Evidence:
     move = facts.trend.cut_move if facts.trend else None
     if move is None:

@@ -117,7 +117,7 @@ def f1_ignores_negatives(facts: Facts) -> Evidence:
     }
 
 
-@rule("average-hides-class", explains=("class-imbalance",))
+@rule("average-hides-class", explains=("class-imbalance",), of_all_outcomes=True)
 def average_hides_class(facts: Facts) -> Evidence:
     if len(facts.shares) < (2 if facts.analysis.outcomes else 3):
         return None

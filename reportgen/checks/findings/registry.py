@@ -109,7 +109,8 @@ class Rule:
     """`explains` lists the findings that follow from this one. `agreement` says if it applies without a reference.
 
     Among findings of one severity, the one with the highest `urgency` leads the report. One that
-    `voids_comparison` makes it unsafe to name a winner. An `early` one needs no truth.
+    `voids_comparison` makes it unsafe to name a winner. An `early` one needs no truth. Of several outcomes, each
+    is judged alone, unless the rule is about the cases or is otherwise `of_all_outcomes`.
     """
 
     id: str
@@ -121,6 +122,7 @@ class Rule:
     urgency: int = 0
     voids_comparison: bool = False
     early: bool = False
+    of_all_outcomes: bool = False
 
     def apply(self, facts: Facts) -> Finding | None:
         if not isinstance(facts.task, self.task) or not (self.agreement or facts.task.has_reference):

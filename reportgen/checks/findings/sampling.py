@@ -30,6 +30,7 @@ def one_class_only(facts: Facts) -> Evidence:
     explains=("too-good-to-be-true", "repeated-subjects"),
     agreement=True,
     voids_comparison=True,
+    of_all_outcomes=True,
 )
 def split_leakage(facts: Facts) -> Evidence:
     return {"subjects": facts.analysis.leaked_subjects} if facts.analysis.leaked_subjects else None
@@ -42,6 +43,7 @@ def split_leakage(facts: Facts) -> Evidence:
     agreement=True,
     urgency=4,
     voids_comparison=True,
+    of_all_outcomes=True,
 )
 def unanswered_cases(facts: Facts) -> Evidence:
     evaluation = facts.evaluation
@@ -91,7 +93,7 @@ def unseen_label(facts: Facts) -> Evidence:
     return {"labels": list(unseen), "predictions": round(sum(unseen.values()))} if unseen else None
 
 
-@rule("excluded-rows", agreement=True, urgency=-2)
+@rule("excluded-rows", agreement=True, urgency=-2, of_all_outcomes=True)
 def excluded_rows(facts: Facts) -> Evidence:
     rows = facts.evaluation.rows
     causes = {cause: cases for cause, cases in rows.excluded.items() if cause not in NOT_HELD_OUT}
@@ -120,7 +122,7 @@ def prevalence_shift(facts: Facts) -> Evidence:
     return {"stated": stated, "sample": sample.value} | {key: facts.evaluation.value(key) for key in shown}
 
 
-@rule("repeated-subjects", Severity.NOTE, agreement=True)
+@rule("repeated-subjects", Severity.NOTE, agreement=True, of_all_outcomes=True)
 def repeated_subjects(facts: Facts) -> Evidence:
     subjects, cases = facts.analysis.subjects, facts.evaluation.rows.used
     if not subjects or subjects == cases or facts.analysis.reader_study:

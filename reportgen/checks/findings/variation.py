@@ -21,7 +21,7 @@ def is_real(gap: Gap) -> bool:
     return gap.p_holm < SUBGROUP_ALPHA and abs(gap.value - gap.others) >= NOTABLE
 
 
-@rule("subgroup-gap", agreement=True, urgency=1)
+@rule("subgroup-gap", agreement=True, urgency=1, of_all_outcomes=True)
 def subgroup_gap(facts: Facts) -> Evidence:
     """Groups that do worse come first, and among those the gaps that touch the most cases."""
     real = sorted(filter(is_real, facts.analysis.subgroup_tests), key=lambda gap: (gap.value > gap.others, -gap.cases))
@@ -96,7 +96,7 @@ def readers_not_crossed(facts: Facts) -> Evidence:
     return {"readers": study.readers, "cases": study.cases, "least": study.least, "most": study.most}
 
 
-@rule("weak-segment", agreement=True, urgency=1)
+@rule("weak-segment", agreement=True, urgency=1, of_all_outcomes=True)
 def weak_segment(facts: Facts) -> Evidence:
     if not (segments := facts.analysis.segments):
         return None
