@@ -35,18 +35,14 @@ def of_model(analysis: Analysis, t: Language, *, already_shown: int, with_decisi
 
 
 def roc_alone(analysis: Analysis, t: Language, height: float = SQUARE_HEIGHT) -> Drawing | None:
-    """Of several classes or outcomes, a curve for each. None without scores."""
-    if named := _outcome_curves(analysis):
-        return _overlaid_roc(named, t, "-outcomes", height)
+    """Of several classes, a curve for each. None without scores."""
     if analysis.class_curves:
         return _overlaid_roc(analysis.class_curves, t, "-classes", height)
     return _roc(analysis, t, height) if analysis.curves else None
 
 
 def calibration_alone(analysis: Analysis, t: Language, height: float = SQUARE_HEIGHT) -> Drawing | None:
-    """Of several classes or outcomes, a spline for each. None without enough probabilities to show anything."""
-    if named := _outcome_curves(analysis):
-        return _splines(named, t, "-outcomes", height)
+    """Of several classes, a spline for each. None without enough probabilities to show anything."""
     if analysis.class_curves:
         return _splines(analysis.class_curves, t, "-classes", height)
     if "calibration_groups" not in analysis.curves:
@@ -67,13 +63,6 @@ def calibration_alone(analysis: Analysis, t: Language, height: float = SQUARE_HE
 
 
 LEADING = (roc_alone, calibration_alone)
-
-
-def _outcome_curves(analysis: Analysis) -> Named:
-    """Of the weakest outcomes, as many as there are colours."""
-    each = analysis.outcomes
-    scored = [name for name in analysis.evaluation.weakest_first if name in each and each[name].curves] if each else []
-    return {name: each[name].curves for name in scored[: len(COLOURS)]}
 
 
 def _overlaid_precision(named: Named, t: Language, suffix: str) -> Drawing:

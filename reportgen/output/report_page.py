@@ -289,12 +289,12 @@ class ReportPage(Page):
     def at_a_glance(self) -> list[Drawing]:
         """Page one's pictures: as many as the verdict, the gates and the findings leave room for."""
         analysis, t = self.analysis, self.t
-        if self.progress or analysis.is_early or analysis.reader_study:
+        if self.progress or analysis.is_early or analysis.reader_study or analysis.outcomes:
             return []
         most = self._room.most_pictures
         plots = (plot(analysis, t, PAIR_HEIGHT if most > 1 else USUAL_HEIGHT) for plot in score_plots.LEADING)
         drawings = list(islice(filter(None, plots), most))
-        if len(drawings) < most and not analysis.outcomes and (picture := icon_array(self.report, t)):
+        if len(drawings) < most and (picture := icon_array(self.report, t)):
             drawings.append(picture)
         return drawings
 
