@@ -49,16 +49,14 @@ class Outcome:
     lines: list[str] = field(default_factory=list)
     paths: list[Path] = field(default_factory=list)
 
-    @property
-    def public_headline(self) -> str:
+    def public_headline(self, lang: str) -> str:
         """For an index or a history, which hold nothing from the data."""
-        return self.headline or self.public_errors
+        return self.headline or self.public_errors(lang)
 
-    @property
-    def public_errors(self) -> str:
+    def public_errors(self, lang: str | None = None) -> str:
         from .wording.language import Language
 
-        return " ".join(map(Language.built_in().public_error, self.errors))
+        return " ".join(map(Language.nearest_built_in(lang).public_error, self.errors))
 
     @classmethod
     def failure(cls, name: str, error: ReportgenError) -> "Outcome":
@@ -114,7 +112,7 @@ def run_job(
 def on_record(outcome: Outcome, stem: str, destination: Destination, inputs: list[Path]) -> Outcome:
     """After an error, the files that CI reads say so."""
     if outcome.errors:
-        cause, when = outcome.public_errors, datetime.now(UTC).replace(microsecond=0)
+        cause, when = outcome.public_errors(), datetime.now(UTC).replace(microsecond=0)
         record_failure(destination.output, stem, destination.format, outcome.name, cause, when, inputs)
     return outcome
 
@@ -185,7 +183,7 @@ def write_index(outcomes: list[Outcome], settings: Settings, destination: Destin
     from .output import index
 
     entries = [
-        index.Entry(each.name, each.status, each.public_headline, [path.name for path in each.paths])
+        index.Entry(each.name, each.status, each.public_headline(settings.lang), [path.name for path in each.paths])
         for each in outcomes
     ]
     return index.write(destination.output, entries, settings)

@@ -44,12 +44,10 @@ def test_one_id_with_two_truths_is_refused():
 
 
 def test_a_model_does_not_differ_from_itself():
-    for difference in (
-        reportgen.compare(GOOD.assign(copy=GOOD.score), score=["score", "copy"])
-        .data["comparisons"][0]["differences"]
-        .values()
-    ):
-        assert (difference["value"], difference["p"]) == (0, 1) and difference["low"] < 0 < difference["high"]
+    data = reportgen.compare(GOOD.assign(copy=GOOD.score), score=["score", "copy"]).data
+    for key, difference in data["comparisons"][0]["differences"].items():
+        assert (difference["value"], difference["p"]) == (0, 1)
+        assert key == "auc" or difference["low"] < 0 < difference["high"]
 
 
 def test_holm_corrects_over_several_models():
@@ -77,3 +75,9 @@ def test_one_file_is_read_once_for_all_its_models(monkeypatch):
     monkeypatch.setattr(reader, "collect", lambda table, request: reads.append(table) or collect(table, request))
     frame = GOOD.assign(weak=WEAK.score, half=GOOD.score / 2)
     assert len(reportgen.compare(frame, score=["score", "weak", "half"]).data["models"]) == 3 and len(reads) == 1
+
+
+def test_models_that_rank_alike_have_the_same_auc_without_doubt():
+    frame = binary(600).assign(squared=lambda frame: frame.score**2)
+    auc = reportgen.compare(frame, score=["score", "squared"]).data["comparisons"][0]["differences"]["auc"]
+    assert (auc["value"], auc["low"], auc["high"], auc["p"]) == pytest.approx((0, 0, 0, 1), abs=1e-9)

@@ -161,3 +161,8 @@ def test_backslashes_that_are_meant_are_left_alone():
     lines = [r"a = 'C:\temp'", r'b = "C:\\temp" # not "C:\temp"', r'c = "SELECT *\nFROM s.rows"', r'd = "a\u00f1o.csv"']
     values = read_toml(write("\n".join(lines), "audit.toml")).values()
     assert list(values) == ["C:\\temp", "C:\\temp", "SELECT *\nFROM s.rows", "año.csv"]
+
+
+def test_the_index_of_a_batch_gives_errors_in_its_language():
+    run("report", write("", "empty.csv"), write(ROWS, "good.csv"), "--format", "json", "--lang", "es")
+    assert "vacío" in Path("reports/index.html").read_text("utf-8")

@@ -168,7 +168,8 @@ def difference(key: str, first: Rival, second: Rival, paired: bool, confidence: 
         return _tango(key, value, first.rows, second.rows, z)
     apart = [_variance(key, rival, rival.influence(key)) for rival in (first, second)]
     variance = _variance(key, first, second.influence(key) - first.influence(key)) if paired else sum(apart)
-    if key == "auc" and variance > 0 and _delong_covers(first, second, paired):
+    # With no variance in either AUC, as when the classes do not overlap, DeLong's interval would claim certainty.
+    if key == "auc" and max(apart) > 0 and _delong_covers(first, second, paired):
         method, test = "delong", "delong"
         below = above = math.sqrt(variance)
     else:

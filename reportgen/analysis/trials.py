@@ -28,6 +28,9 @@ class Tuned:
 
 @dataclass(frozen=True)
 class Summary:
+    """`options` are the experiment's own, as they would be typed."""
+
+    options: str
     winner: str
     recommended: str
     ranking: list[str]

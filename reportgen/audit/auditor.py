@@ -102,7 +102,7 @@ class _Attempt:
         (error,), t = outcome.errors, _language(audit.settings)
         news = news_of_failure(self.earlier, str(blank.day), t)
         mail = message.about_failure(audit, t, error, news) if audit.email else None
-        return outcome, replace(blank, headline=outcome.public_headline, problems=news.open), mail
+        return outcome, replace(blank, headline=outcome.public_headline(audit.settings.lang), problems=news.open), mail
 
     def _report(self) -> Outcome:
         audit = self.audit

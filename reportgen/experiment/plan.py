@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..config.numerals import parse_number
-from ..config.options import column, option
+from ..config.options import Options, column, option
 from ..errors import InputError, unknown
 from ..notes import Note
 
@@ -43,7 +43,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Plan(Options):
     target: str | None = column("The class to predict. Required.")
     test: Path | None = option("Rows to be used once, at the end.", kind=Path, metavar="FILE")
     drop: tuple[str, ...] = column("Not a feature.", many=True)
@@ -57,6 +57,7 @@ class Plan:
     seed: int = option("Seed of every random choice.", 0, kind=int, metavar="N")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.target is None:
             raise InputError("needs-target")
         if not 2 <= self.folds <= 50 or not 0 <= self.seed < 2**32:

@@ -59,6 +59,7 @@ def sum_up(work: Work, rivals: dict[str, Rival], reports: dict[str, Report], set
         on_test = reports[recommended].analysis.evaluation.value(LEAD)
         notes.append(Note("test-result", {"metric": LEAD, "value": on_test}))
     summary = Summary(
+        options=plan.as_typed(stored=True),
         winner=next(iter(ranked)),
         recommended=recommended,
         ranking=list(ranked),

@@ -411,6 +411,7 @@ def _contrast(contrast: Contrast) -> Json:
 def _experiment(experiment: Experiment) -> Json:
     summary = experiment.summary
     return {
+        "options": summary.options,
         "winner": summary.winner,
         "recommended": summary.recommended,
         "ranking": summary.ranking,
