@@ -103,3 +103,10 @@ def test_treat_all_ends_where_it_meets_the_edge(prevalence):
     _, y = points(drawing, r"dasharray: 4,2")
     edge = points(drawing, "#5d6875")[1].max()
     assert list(y).count(edge) == 1 and y[-1] == edge
+
+
+def test_the_ticks_of_an_axis_share_their_decimals():
+    assert T.ticks([-0.05, 0.0, 0.05, 0.1]) == ["−0.05", "0.00", "0.05", "0.10"]
+    assert T.ticks([0.0, 2000.0]) == ["0", "2000"]
+    assert T.ticks([0.0, 2e-12]) == ["0", "2e−12"]
+    assert T.percent_ticks([0.07, 0.995, 1.0]) == ["7.0%", "99.5%", "100.0%"]

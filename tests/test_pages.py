@@ -18,6 +18,7 @@ from playwright.sync_api import sync_playwright
 
 import reportgen
 from reportgen.config.settings import Settings
+from reportgen.output.templating import unbroken
 from reportgen.wording.language import Language
 
 from .helpers import EXAMPLES, FILES, binary, multiclass, pages_of, run, write
@@ -199,11 +200,36 @@ def test_on_a_phone_without_network_or_scripts():
         for result in (
             troubled(lang="es"),
             on_classes(AWKWARD),
+            on_classes(list("abcdefghijkl")),
             reportgen.report(EXAMPLES / "dossier/sepsis.csv", **DOSSIER),
         ):
             page.set_content(result.html())
             assert page.evaluate("document.documentElement.scrollWidth") <= 360
             assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0 && image.alt)")
             assert page.evaluate("document.scripts.length") == 0
+            assert page.evaluate("[...document.querySelectorAll('.full img')].every(image => image.width > 500)")
+            assert page.evaluate(
+                "[...document.querySelectorAll('.entry')].every(key => key.getClientRects().length == 1)"
+            )
         browser.close()
     assert [url for url in requests if not url.startswith("data:")] == []
+
+
+def test_a_table_of_some_classes_says_so():
+    assert "calibration of the 8 classes with the lowest AUC" in on_classes(list("abcdefghijkl")).html()
+    assert "calibration for each class" in on_classes(list("abc")).html()
+
+
+def test_dates_and_options_do_not_break_at_their_hyphens():
+    whole = '<span class="whole">{}</span>'.format
+    expected = f"{whole('--min-group')} &lt;b&gt; p-value {whole('2026-11-30')} {whole('2026-W06')}"
+    assert unbroken("--min-group <b> p-value 2026-11-30 2026-W06") == expected
+    assert unbroken("--positive שלום") == "--positive שלום"
+
+
+def test_a_dossier_signs_its_differences_and_ends_on_no_stub():
+    folder = EXAMPLES / "dossier"
+    result = reportgen.compare(folder / "troponin.csv", study=folder / "troponin.toml")
+    pages = [page.extract_text() for page in pypdf.PdfReader(result.save("out", "pdf")[0]).pages]
+    assert "−2.7 to +5.1" in pages[1]
+    assert len(pages[-1].splitlines()) >= 20

@@ -17,7 +17,7 @@ _MARKERS = {"o": "●", "^": "▲", "s": "■", "v": "▼", "D": "◆"}
 
 def boundary(drawn: Boundary, t: Language) -> Drawing:
     across, up = (
-        Axis.over(wrapped(name, 18, 1)[0], grid[0], grid[-1], t.plain, 4)
+        Axis.over(wrapped(name, 18, 1)[0], grid[0], grid[-1], t.ticks, 4)
         for name, grid in zip(drawn.features, (drawn.xs, drawn.ys))
     )
     plot = Plot(across, up, height=200)

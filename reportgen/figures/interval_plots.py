@@ -97,5 +97,5 @@ def metric_axis(title: str, key: str, values: list[float], t: Language, *, signe
         least, most = max(least, metric.limits[0]), min(most, metric.limits[1])
     if signed and metric.percent:
         in_points = t("axis.with-unit", name=title, unit=t("axis.points"))
-        return Axis.over(in_points, least, most, lambda share: t.plain(100 * share), 4)
-    return Axis.over(title, least, most, t.level if metric.percent else t.plain, 4)
+        return Axis.over(in_points, least, most, t.point_ticks, 4)
+    return Axis.over(title, least, most, t.percent_ticks if metric.percent else t.ticks, 4)

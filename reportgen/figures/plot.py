@@ -23,17 +23,15 @@ class Axis:
     ticks: Sequence[tuple[float, str]]
 
     @classmethod
-    def over(cls, title: str, least: float, most: float, label: Callable[[float], str], steps: int = 5) -> "Axis":
+    def over(
+        cls, title: str, least: float, most: float, labels: Callable[[list[float]], list[str]], steps: int = 5
+    ) -> "Axis":
         if most - least <= 1e-12 * max(abs(least), abs(most), 1e-200):
             least, most = least - 0.05 * max(abs(least), 1), most + 0.05 * max(abs(most), 1)
         slack = (most - least) * 1e-6
         values = MaxNLocator(steps, steps=[1, 2, 5, 10]).tick_values(least, most)
-        return cls(
-            title,
-            least,
-            most,
-            [(value, label(float(f"{value:.12g}"))) for value in values if least - slack <= value <= most + slack],
-        )
+        inside = [float(f"{value:.12g}") for value in values if least - slack <= value <= most + slack]
+        return cls(title, least, most, list(zip(inside, labels(inside))))
 
     def share(self, values: Any) -> Array:
         return np.clip((np.asarray(values, float) - self.least) / (self.most - self.least), 0, 1)

@@ -90,7 +90,7 @@ def decision(named: Named, t: Language, stated: float | None, threshold: float |
     top = max(prevalence, best, 1e-4) * 1.15
     plot = Plot(
         share_axis(t, "risk-threshold", most=first["threshold"][-1]),
-        Axis.over(t("axis.net-benefit"), -top / 5, top, t.plain),
+        Axis.over(t("axis.net-benefit"), -top / 5, top, t.ticks),
     )
     treat_all = np.append(0, first["threshold"]), np.append(prevalence, first["treat_all"])
     plot.leaving_line(*treat_all, Key(t("legend.treat-all"), MUTED, "dashed"), 1)
@@ -125,7 +125,7 @@ def predictive_values(analysis: Analysis, stated: float, t: Language) -> Drawing
 def share_axis(t: Language, title: str, most: float = 1.0) -> Axis:
     if most == 1:  # fifths would crowd a small plot
         return Axis(t(f"axis.{title}"), 0, 1, [(share, t.level(share)) for share in QUARTERS])
-    return Axis.over(t(f"axis.{title}"), 0, most, t.level)
+    return Axis.over(t(f"axis.{title}"), 0, most, t.percent_ticks)
 
 
 def roc_plot(t: Language, height: float = SQUARE_HEIGHT) -> Plot:
@@ -185,7 +185,7 @@ def _score_axis(analysis: Analysis, t: Language, name: str) -> Axis:
         t("axis.with-unit", name=name, unit=unit) if unit else name,
         edges[0],
         edges[-1],
-        t.plain,
+        t.ticks,
         5 if abs(edges).max() < 1e5 else 3,
     )
 

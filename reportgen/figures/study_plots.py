@@ -51,7 +51,7 @@ def readers(arms: dict[str, dict[str | None, Curve]], t: Language) -> list[Drawi
 
 def by_share_answered(curve: Curve, t: Language) -> Drawing:
     lowest = max(float(curve["accuracy"].min()) - MARGIN_BELOW, 0)
-    plot = Plot(share_axis(t, "share-answered"), Axis.over(t("metric.accuracy.label"), lowest, 1, t.level))
+    plot = Plot(share_axis(t, "share-answered"), Axis.over(t("metric.accuracy.label"), lowest, 1, t.percent_ticks))
     low = (curve["answered"], np.maximum(curve["low"], lowest))
     plot.band((curve["answered"], curve["high"]), low, Key(t("legend.band"), COLOURS[0], "area"))
     plot.line(curve["answered"], curve["accuracy"], Key(t("legend.model"), COLOURS[0]))

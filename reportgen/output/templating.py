@@ -7,17 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from ..errors import InputError
 from ..figures.sparkline import sparkline
 from ..notes import Note
-from ..wording.direction import isolated
+from ..wording.direction import has_right_to_left, isolated
 from ..wording.language import Language, printable
+
+# A day, month or week, or an option or negative number as typed. A line would otherwise break at their hyphens.
+_HYPHENATED = re.compile(r"\b\d{4}-W?\d\d(?:-\d\d)?\b|(?<!\S)--?\w[\w-]{0,24}")
 
 
 def fill(name: str, folder: Path | None, t: Language, /, **context: Any) -> str:
     try:
-        return _environment(folder).get_template(name).render(t=t, **context)
+        return _environment(folder.absolute() if folder else None).get_template(name).render(t=t, **context)
     except jinja2.TemplateError as error:
         if folder is None:
             raise
@@ -30,6 +34,12 @@ def fill(name: str, folder: Path | None, t: Language, /, **context: Any) -> str:
 def markdown_text(text: object) -> str:
     """Escapes whatever a Markdown viewer would act on: markup, links, maths and mentions."""
     return re.sub(r"([\\`*_\[\]<>|$~&@#!]|(?<=\w):(?=//))", r"\\\1", " ".join(str(text).split()))
+
+
+def unbroken(text: str) -> str:
+    if has_right_to_left(text):  # its isolates must not be split between elements
+        return text
+    return Markup(_HYPHENATED.sub(r'<span class="whole">\g<0></span>', str(escape(printable(text)))))
 
 
 @cache
@@ -45,7 +55,7 @@ def _environment(folder: Path | None) -> jinja2.Environment:
         finalize=lambda value: isolated(printable(value)) if type(value) is str else value,
         bytecode_cache=_compiled_templates(),
     )
-    environment.filters |= {"md": markdown_text, "sparkline": sparkline}
+    environment.filters |= {"md": markdown_text, "sparkline": sparkline, "unbroken": unbroken}
     return environment
 
 

@@ -47,6 +47,8 @@ _PARAGRAPH_STYLES = {
     "box": "Flow Box",
     "logo": "Logo",
 }
+# A remark is indented, or it would touch the number on its left.
+_CELL_STYLES = {"n": "Table Number", "meaning": "Table Remark", "spark": "Table Remark"}
 _SIDE_BY_SIDE, _UNBROKEN = {"pair", "branches"}, {"figure", "finding", "verdict", "flow"}
 # Word cannot shrink an overlong page one, so its figures start smaller when it is full.
 COMPACT_SHARE = 0.84
@@ -189,7 +191,7 @@ class Body:
             return
         self._before_table(setting)
         for opening in frame(setting.container, node, setting.width):
-            style = "Table Number" if "n" in opening.node.classes else "Table Text"
+            style = first_fit(_CELL_STYLES, opening.node) or "Table Text"
             marks = Marks(bold=opening.is_heading).within(opening.node.getparent()).within(opening.node)
             inside = Setting(opening.cell, opening.width, style, marks, opening.keeps_with_next)
             self._fill(self.add_content, opening.node, inside)

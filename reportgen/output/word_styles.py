@@ -71,9 +71,10 @@ PARAGRAPH_STYLES = {
     "Finding Warning": replace(_FINDING, bar=(2.5, AMBER)),
     "Flow Step": Look(after=2, align="center", keeps_with_next=True),
     "Flow Box": Look("Flow Step", frame=INK),
-    "Flow Exit": Look("Flow Step", fill=PALE_GREY, frame=PALE),
+    "Flow Exit": Look("Flow Step", indent=BOX_PADDING, fill=PALE_GREY, frame=PALE),
     "Table Text": Look(size=TABLE_SIZE, before=2, after=2),
     "Table Number": Look("Table Text", align="right"),
+    "Table Remark": Look("Table Text", size=8, indent=5),
 }
 CHARACTER_STYLES = {
     "Strong": Look(bold=True),

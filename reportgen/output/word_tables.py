@@ -16,6 +16,10 @@ from .word_styles import CELL_PADDING, PALE_BLUE, PALE_GREY, SMALL_SIZE, TABLE_S
 
 # A table of up to this many rows stays on one page. A longer one leaves at least a few rows on each side of a break.
 MOST_UNBROKEN, FEWEST_STRANDED = 8, 3
+# The checklist ends a dossier, so the rows that it carries over must make a page of their own.
+FEWEST_ON_LAST_PAGE = 16
+# By a table's class, the shares of its columns where their content is no guide.
+_SHARES = {"signatures": (0.25, 0.25, 0.25, 0.25), "facts": (0.16, 0.84), "checklist": (0.08, 0.56, 0.36)}
 # Word's flags for which parts of a table style apply.
 WITH_HEADER, WITHOUT_HEADER = "0020", "0000"
 SIGNATURE_HEIGHT = Mm(11)
@@ -64,7 +68,8 @@ def add_grid(container: Any, rows: int, widths: Sequence[float]) -> Table:
 def frame(container: Any, source: HtmlElement, width: float) -> Iterator[Opening]:
     rows = rows_of(source)
     slots = _slots(rows)
-    widths = _widths(slots, width, evenly="signatures" in source.classes)
+    widths = _widths(slots, width, next((_SHARES[name] for name in source.classes if name in _SHARES), ()))
+    closing = FEWEST_ON_LAST_PAGE if "checklist" in source.classes else FEWEST_STRANDED
     table = add_grid(container, len(rows), widths)
     table._tbl.tblStyle_val = style_id(TABLE_STYLE)
     headings = len(source.xpath("thead/tr"))
@@ -86,12 +91,12 @@ def frame(container: Any, source: HtmlElement, width: float) -> Iterator[Opening
         if is_heading or "signatures" in source.classes:
             cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
         room = sum(widths[column] for column in across) - 2 * CELL_PADDING
-        yield Opening(node, cell, room, is_heading or is_group, is_group or _holds_on(down[0], len(rows)))
+        yield Opening(node, cell, room, is_heading or is_group, is_group or _holds_on(down[0], len(rows), closing))
 
 
-def _holds_on(row: int, rows: int) -> bool:
-    """Whether the row stays with the next."""
-    is_near_an_end = row < FEWEST_STRANDED or row >= rows - FEWEST_STRANDED
+def _holds_on(row: int, rows: int, closing: int) -> bool:
+    """Whether the row stays with the next. The `closing` rows stay together."""
+    is_near_an_end = row < FEWEST_STRANDED or row >= rows - closing
     return row < rows - 1 and (rows <= MOST_UNBROKEN or is_near_an_end)
 
 
@@ -111,11 +116,11 @@ def _span(node: HtmlElement, name: str) -> int:
     return max(int(given), 1) if given.isdecimal() else 1
 
 
-def _widths(slots: list[Slot], width: float, *, evenly: bool) -> list[float]:
+def _widths(slots: list[Slot], width: float, shares: Sequence[float]) -> list[float]:
     """As a browser does: each column gets its longest word, and the rest goes where lines would wrap."""
     columns = max(slot.columns.stop for slot in slots)
-    if evenly:
-        return [width / columns] * columns
+    if len(shares) == columns:
+        return [width * share for share in shares]
     least, most = [2 * CELL_PADDING] * columns, [2 * CELL_PADDING] * columns
     for slot in slots:
         if len(slot.columns) == 1:

@@ -104,10 +104,11 @@ def figure(gate: Gate, number: float, t: Language, *, with_unit: bool = True) ->
     digits = 0 if gate.metric == "cost" else 3
     while digits < MOST_DIGITS and gate.allows(round(number, digits)) != gate.allows(number):
         digits += 1
+    plus = "+" if gate.is_difference and round(number, digits) > 0 else ""
     if not in_percent:
-        return t.fixed(number, digits)
+        return plus + t.fixed(number, digits)
     if gate.is_difference or gate.across:
-        amount = t.fixed(100 * number, digits - 2)
+        amount = plus + t.fixed(100 * number, digits - 2)
         return t("format.points", amount=amount) if with_unit else amount
     return t.percent(number, digits - 2)
 

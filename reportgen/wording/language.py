@@ -194,7 +194,7 @@ class Language:
         return self.fixed(number, _digits_to_show(near, digits) if near > ROUNDING_DUST else digits)
 
     def plain(self, number: float) -> str:
-        """A tick or a setting: no more digits than it has."""
+        """A setting: no more digits than it has."""
         return f"{number:z.8g}".translate(self._marks)
 
     def exact(self, number: float) -> str:
@@ -207,11 +207,25 @@ class Language:
         shown = self.exact if digits > MOST_PADDED else lambda number: f"{number:z.{digits}f}".translate(self._marks)
         return ["–" if number is None else shown(number) for number in numbers]
 
+    def ticks(self, numbers: list[float]) -> list[str]:
+        """Of one axis, each with the decimals of the longest."""
+        plain = [f"{number:z.8g}" for number in numbers]
+        if any("e" in text for text in plain):
+            return [self.plain(number) for number in numbers]
+        digits = max((len(text.partition(".")[2]) for text in plain), default=0)
+        return [f"{number:z.{digits}f}".translate(self._marks) for number in numbers]
+
+    def point_ticks(self, shares: list[float]) -> list[str]:
+        return self.ticks([100 * share for share in shares])
+
+    def percent_ticks(self, shares: list[float]) -> list[str]:
+        return [self.words["format.percent"].replace("{}", tick) for tick in self.point_ticks(shares)]
+
     def group(self, name: str) -> str:
         return self(f"group.{name.name.lower()}") if isinstance(name, Unnamed) else name
 
     def level(self, share: float) -> str:
-        """A percentage that is exact, such as a confidence level or a tick."""
+        """A percentage that is exact, such as a confidence level."""
         return self.words["format.percent"].replace("{}", self.plain(100 * share))
 
     def metric_value(self, key: str, number: float | None, width: float = 0.1) -> str:
@@ -303,8 +317,8 @@ class Language:
                 return ", ".join(f"{self(f'cause.{cause}')} ({self.count(cases)})" for cause, cases in value.items())
             case "m":
                 return self.metric_value(values["metric"], value, 0.05)
-            case "diff":
-                return self.difference(values.get("metric", "sensitivity"), value)
+            case "diff" | "bare-diff":
+                return self.difference(values.get("metric", "sensitivity"), value, with_unit=code == "diff")
             case "p":
                 return ("p\u00a0" if value < SMALLEST_P else "p\u00a0=\u00a0") + self.p_value(value)
         formats = {
