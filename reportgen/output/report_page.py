@@ -32,6 +32,7 @@ from .metric_groups import by_question
 from .page import DOSSIER_END, Page
 
 MOST_CLASS_ROWS, MOST_GROUP_ROWS, MOST_CONFUSIONS, MOST_PAIRS = 50, 100, 8, 15
+GROUPS_ON_A_PAGE = 25
 # Page one has room for this many gates, and says less of each finding as they grow in number.
 GATES_ON_PAGE_ONE = 3
 # In points, of two plots on page one.
@@ -385,7 +386,9 @@ class ReportPage(Page):
         return {label: per_class[label] for label in weakest[:MOST_CLASS_ROWS]}
 
     def group_rows(self, groups: dict[str, Evaluation]) -> dict[str, Evaluation]:
-        largest = sorted(groups, key=lambda name: -groups[name].rows.used)[:MOST_GROUP_ROWS]
+        """Every group, or if that would take many pages, one page of the largest."""
+        shown = len(groups) if len(groups) <= MOST_GROUP_ROWS else GROUPS_ON_A_PAGE
+        largest = set(sorted(groups, key=lambda name: -groups[name].rows.used)[:shown])
         return {name: group for name, group in groups.items() if name in largest}
 
     @cached_property

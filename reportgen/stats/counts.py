@@ -40,8 +40,8 @@ class Counts:
 
     def both_classes(self) -> "Counts":
         """The table as seen from each of its two classes, along a new first axis."""
-        cells = self.cells
-        return Counts(*np.stack([cells, cells[::-1]], axis=1))
+        hits, errors = np.array([self.tp, self.tn]), np.array([self.fn, self.fp])
+        return Counts(hits, errors, errors[::-1], hits[::-1])
 
 
 def cell_of(is_positive: Array, called_positive: Array) -> Array:

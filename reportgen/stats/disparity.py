@@ -44,15 +44,19 @@ def disparity(groups: Sequence[Estimate], precision: Precision) -> Disparity:
         # So far into the tails, Wilson's bounds are too short for small groups.
         tail = NormalDist().cdf(-_tukey_z(len(present), precision.confidence))
         jointly = np.array(intervals.clopper_pearson(hits, trials, tail))
-    lowest, highest = np.argsort(rates, kind="stable")[[0, -1]]
+    lowest, highest = (present[place] for place in np.argsort(rates, kind="stable")[[0, -1]])
+    # Of groups with the same counts, two make every pair that more of them would.
+    _, first, alike = np.unique([hits, trials], axis=1, return_index=True, return_counts=True)
+    kept = np.repeat(first, np.minimum(alike, 2))
+    rates, alone, jointly = rates[kept], alone[:, kept], jointly[:, kept]
 
     least, most = _least_differences(rates, *jointly).max(), -_least_differences(rates, *alone).min()
-    gap = Estimate(*bounded(rates[highest] - rates[lowest], least, most, SHARE), "all-pairs")
-    if not rates[highest]:
-        return Disparity(gap, undefined("zero-in-every-group"), present[lowest], present[highest])
+    gap = Estimate(*bounded(np.ptp(rates), least, most, SHARE), "all-pairs")
+    if not rates.any():
+        return Disparity(gap, undefined("zero-in-every-group"), lowest, highest)
     least, most = _least_ratios(rates, *alone).min(), ratio(1, _least_ratios(rates, *jointly).max())
-    quotient = Estimate(*bounded(rates[lowest] / rates[highest], least, float(most), SHARE), "all-pairs")
-    return Disparity(gap, quotient, present[lowest], present[highest])
+    quotient = Estimate(*bounded(rates.min() / rates.max(), least, float(most), SHARE), "all-pairs")
+    return Disparity(gap, quotient, lowest, highest)
 
 
 def _least_differences(rates: Array, low: Array, high: Array) -> Array:

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .counts import ratio
-
 Fraction = tuple[float, float]
 
 
@@ -18,17 +16,21 @@ def normal_p(difference: float, variance: float) -> float:
 
 def two_proportions(first: Fraction, second: Fraction) -> float:
     """The likelihood-ratio test with Yates' correction, which stays close to Fisher's exact test in small tables."""
-    observed, expected = _observed_and_expected([first, second])
-    corrected = observed - np.clip(observed - expected, -0.5, 0.5)
-    return normal_p(math.sqrt(_deviance(corrected, expected)), 1)
+    deviance = 0.0
+    for observed, expected in _observed_and_expected([first, second]):
+        corrected = observed - min(max(observed - expected, -0.5), 0.5)
+        if corrected > 0 and expected > 0:
+            deviance += 2 * corrected * math.log(corrected / expected)
+    return normal_p(math.sqrt(max(deviance, 0)), 1)
 
 
 def equal_proportions(fractions: Sequence[Fraction]) -> float:
     """Pearson's chi-squared test that several proportions are one."""
     from scipy.special import chdtrc
 
-    observed, expected = _observed_and_expected(fractions)
-    return float(chdtrc(len(fractions) - 1, np.nansum(ratio((observed - expected) ** 2, expected))))
+    cells = _observed_and_expected(fractions)
+    statistic = sum((observed - expected) ** 2 / expected for observed, expected in cells if expected)
+    return float(chdtrc(len(fractions) - 1, statistic))
 
 
 def mcnemar(lost: float, gained: float) -> float:
@@ -48,11 +50,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1).tolist()
 
 
-def _observed_and_expected(fractions: Sequence[Fraction]) -> tuple[np.ndarray, np.ndarray]:
-    observed = np.array([(hits, max(trials - hits, 0)) for hits, trials in fractions])
-    return observed, np.nan_to_num(ratio(np.outer(observed.sum(axis=1), observed.sum(axis=0)), observed.sum()))
-
-
-def _deviance(observed: np.ndarray, expected: np.ndarray) -> float:
-    seen = (observed > 0) & (expected > 0)
-    return max(2 * float(observed[seen] @ np.log(observed[seen] / expected[seen])), 0.0)
+def _observed_and_expected(fractions: Sequence[Fraction]) -> list[tuple[float, float]]:
+    """Of each cell of their table."""
+    rows = [(hits, max(trials - hits, 0)) for hits, trials in fractions]
+    columns = [sum(column) for column in zip(*rows)]
+    total = sum(columns) or 1
+    return [(cell, sum(row) * column / total) for row in rows for cell, column in zip(row, columns)]
