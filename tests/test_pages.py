@@ -233,3 +233,11 @@ def test_a_dossier_signs_its_differences_and_ends_on_no_stub():
     pages = [page.extract_text() for page in pypdf.PdfReader(result.save("out", "pdf")[0]).pages]
     assert "−2.7 to +5.1" in pages[1]
     assert len(pages[-1].splitlines()) >= 20
+
+
+@pytest.mark.parametrize("study", [None, DOSSIER["study"]])
+def test_only_a_dossier_as_baseline_is_said_not_to_set_the_mix_of_cases(study):
+    data = binary(1200).assign(day=np.repeat(["2026-01-05", "2026-02-05", "2026-03-05"], 400))
+    (baseline,) = reportgen.report(binary(), study=study, threshold=0.5).save("out", "json")
+    html = reportgen.report(data, date="day", baseline=baseline).html()
+    assert ("the mix of cases is tested against earlier" in html) == bool(study)
