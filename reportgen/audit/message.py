@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from email import policy
+from email.header import Header
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid, parseaddr
 from typing import Any
@@ -46,7 +47,7 @@ def about_report(audit: Audit, document: Document, stem: str, news: News) -> Ema
 
 
 def about_failure(audit: Audit, t: Language, error: ReportgenError, news: News | None = None) -> EmailMessage:
-    cause = Language.built_in().public_error(error)
+    cause = Language.nearest_built_in(t.code).public_error(error)
     verdict, created = Verdict(Status.ERROR, t("mail.error"), [t("mail.error-body", cause=cause)]), now()
     closing = t("mail.error-closing", when=t.moment(created))
     nothing: dict[str, Any] = dict.fromkeys(("gates", "figures", "findings", "progress", "figure", "period"), ())
@@ -58,7 +59,8 @@ def _in_words(news: News | None, t: Language) -> list[tuple[str, str]]:
         return []
     lines = [(t("mail.new"), each.title) for each in news.new.values()]
     lines += [(t("mail.continuing", day=each.since), each.title) for each in news.continuing.values()]
-    return lines + [(t("mail.resolved"), each.title) for each in news.resolved.values()]
+    lines += [(t("mail.resolved"), each.title) for each in news.resolved.values()]
+    return [(state, title.rstrip(".")) for state, title in lines]
 
 
 def _compose(audit: Audit, t: Language, created: datetime, content: dict[str, Any], news: News | None) -> EmailMessage:
@@ -71,7 +73,9 @@ def _compose(audit: Audit, t: Language, created: datetime, content: dict[str, An
     subject = t("mail.subject", status=t(f"status.{verdict.status}"), name=audit.name, headline=told)
     content |= {"news": _in_words(news, t)}
     # The library decodes anything shaped like an encoded word, and one could hold a line break.
-    message["Subject"] = " ".join(subject.split()).replace("=?", "= ?")
+    subject = " ".join(subject.split()).replace("=?", "= ?")
+    # Folded here, since the message's own folding doubles spaces and leaves empty encoded words beside accents.
+    message.set_raw("Subject", Header(subject, header_name="Subject").encode())
     message["From"], message["To"] = audit.email.sender, ", ".join(audit.email.to)
     message["Date"] = format_datetime(created)
     message["Message-ID"] = make_msgid(domain=parseaddr(audit.email.sender)[1].rpartition("@")[2])

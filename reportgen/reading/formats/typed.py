@@ -104,6 +104,8 @@ def open_arrow(path: Path, missing: Missing, *, is_stream: bool) -> TypedTable:
         reader = opener(pa.memory_map(str(path)), options=pa.ipc.IpcReadOptions(included_fields=indices))
         unpacked = 0
         for batch in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
+            # Arrow trusts a file's lengths and offsets, and ends the process if one turns out to be wrong.
+            batch.validate(full=True)
             unpacked += batch.nbytes
             check_unpacked(unpacked, path.stat().st_size * 10)
             yield [batch.column(sorted(indices).index(index)) for index in indices]
@@ -123,7 +125,7 @@ def open_statistical(path: Path, encoding: str | None, missing: Missing) -> Type
             return getattr(pyreadstat, f"read_{kind}")(str(path), output_format="dict", **decoding, **options)
         except UnicodeError:
             raise InputError("needs-encoding") from None
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, TypeError) as error:  # the last if a name is lost
             if "encoding" in str(error):
                 raise InputError("needs-encoding") from None
             raise InputError("unreadable-as", ending=path.suffix, reason=Private(str(error))) from None
