@@ -217,7 +217,7 @@ def _of_report(random, rows, population):
         if estimate.denominator and rows.weight is None:
             textbook = wald(estimate.value, estimate.value * (1 - estimate.value) / estimate.denominator)
         yield Check(key, population.truth[key], bounds(estimate), textbook)
-    drawn = binary_curves(sample)
+    drawn = binary_curves(sample, SETTINGS.min_group)
     yield Check("roc_band", population.truth["sensitivity"], _roc_band_at(drawn["roc"], population.truth["fpr"]))
     yield from _of_calibration(random, drawn)
 
