@@ -117,6 +117,7 @@ def _of_sample(
     parts, unweighted = evaluate_parts(decision, settings, evaluation), None
     if rows.weight is not None:
         unweighted = evaluate(_unweighted(rows), settings)
+    clinical = clinical_parts(decision, sample, parts, settings)
     return Analysis(
         cut=cut,
         evaluation=evaluation,
@@ -131,7 +132,7 @@ def _of_sample(
         **vars(sweep(sample, threshold_in_question=bool(settings.rule or cut.rule or for_dossier))),
         **vars(parts),
         **vars(stakes_of(sample, parts, settings)),
-        **vars(clinical_parts(decision, sample, parts, settings)),
+        **vars(clinical),
     )
 
 
