@@ -246,6 +246,8 @@ def _kinds(roles: Roles, ids: list[Column]) -> dict[Column, Kind]:
         (roles.date, Kind.DATE),
     ]
     kinds = {column: kind for column, kind in given if column}
+    if any(column and Kind.ID in (kind, kinds[column]) and kind is not kinds[column] for column, kind in given):
+        raise InputError("two-roles")
     for column in roles.grouped_by:
         if kinds.setdefault(column, Kind.GROUP) not in (Kind.GROUP, Kind.LABEL):
             raise InputError("by-has-another-role", column=Private(column.name))
