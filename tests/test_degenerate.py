@@ -42,7 +42,7 @@ def test_the_fuzzing_notices_a_value_outside_its_interval():
 def test_a_reader_study_with_one_subject_of_a_class_is_refused():
     rows = {"truth": [1] + [0] * 11, "reader_1": [1, 0, 0] * 4, "reader_2": [0, 0, 1] * 4}
     with pytest.raises(InputError, match="two subjects of each class, and '1' has one"):
-        reportgen.report(rows)
+        reportgen.report(rows, interval_width=0.2)
 
 
 def test_an_outcome_whose_only_truths_are_unanswered_is_refused():
@@ -112,6 +112,31 @@ def test_a_zip_of_an_unknown_version_is_refused():
 
 def test_a_huge_whole_number_is_stored():
     assert reportgen.report(binary(20), min_group=10**30).data["provenance"]["settings"]["min_group"] == 10**30
+
+
+def test_a_whole_number_beyond_any_float_is_refused():
+    with pytest.raises(InputError, match="confidence"):
+        reportgen.report(binary(20), confidence=10**400)
+
+
+@pytest.mark.parametrize("options", [{"id": "y_pred"}, {"id": "part", "split": "part"}])
+def test_an_id_has_no_other_role(options):
+    rows = {"y_true": [1, 0] * 2, "y_pred": [1, 0] * 2, "part": ["test"] * 4, "model": list("aabb")}
+    with pytest.raises(InputError) as refusal:
+        reportgen.compare(rows, models="model", **options)
+    assert "role" in str(refusal.value)
+
+
+def test_a_score_that_names_no_class_is_refused():
+    named = [{"label": "1", "prob": 0.8}, {"label": "0", "prob": 0.2}]
+    with pytest.raises(InputError, match="probability"):
+        reportgen.report({"truth": [1, 0], "probability": [named, [named[0], {"prob": 0.2}]]})
+
+
+def test_an_array_of_text_with_no_such_character_is_refused():
+    np.savez("input.npz", truth=np.array([0x61, 0xFFFFFFFF], np.uint32).view("U1"), prediction=["a", "b"])
+    with pytest.raises(InputError, match="utf-32"):
+        reportgen.report("input.npz")
 
 
 def test_a_date_beyond_the_calendar_is_refused():

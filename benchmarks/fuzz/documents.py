@@ -15,7 +15,7 @@ from reportgen.config.study import Study, settings_from
 
 from . import writers
 from .pools import ODD, OPTIONS, damaged, mutated
-from .reports import check, check_numbers
+from .reports import check_numbers
 from .syntax import DAYS
 
 VALUES = [
@@ -64,7 +64,10 @@ def study_file(random):
     settings = settings_from({"study": path, "gate": random.choice([None, "auc > 0.5"])})
     Study.load(path).logo_address()
     if random.random() < 0.3 and not (settings.query or settings.truth_file or settings.baseline):
-        check(random, reportgen.report(TABLE, study=path))
+        result = reportgen.report(TABLE, study=path)
+        check_numbers(result.data)
+        if random.random() < 0.2:
+            result.html()
 
 
 @cache

@@ -14,7 +14,7 @@ FORMATS = [
     *(writers.npy, writers.npz, writers.xlsx, writers.ods, writers.statistical, writers.r_data, writers.one_line),
     writers.in_memory,
 ]
-ENCODINGS = ["latin-1", "utf-16", "utf-32", "shift_jis", "ascii", "utf-7", "idna", "hex", "unicode_escape", "no such"]
+ENCODINGS = ["latin-1", "utf-16", "utf-32", "shift_jis", "ascii", "utf-7", "idna", "hex", "cp037", "no such"]
 FOUR_NAMES = [
     ["TP", "FN", "FP", "TN"],
     ["true positives", "false negatives", "false positives", "true negatives"],

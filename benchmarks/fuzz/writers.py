@@ -8,6 +8,7 @@ import io
 import json
 import lzma
 import re
+import warnings
 import zipfile
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -180,7 +181,8 @@ def _array(random, cells):
 
 def npy_of(array):
     content = io.BytesIO()
-    np.save(content, array)
+    with warnings.catch_warnings(action="ignore"):  # that old releases cannot read some field names
+        np.save(content, array)
     return content.getvalue()
 
 

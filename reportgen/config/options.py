@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields, replace
@@ -179,7 +180,7 @@ def _convert_one(key: str, declaration: Declaration, value: Any, folder: Path) -
         return Url(value)
     elif kind is Path and isinstance(value, str | Path) and "\0" not in str(value):
         value = folder / Path(value).expanduser() if str(value).startswith("~/") else folder / value
-    elif kind is float and type(value) is int:
+    elif kind is float and type(value) is int and abs(value) <= sys.float_info.max:
         value = float(value)
     if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
         raise InputError("wrong-kind", key=key, kind=Note(f"kind.{_KIND_NAMES[kind]}"), value=value)

@@ -143,6 +143,8 @@ def _from_lists(batch: Batch, column: Column, array: Any) -> dict[str | int, Arr
     if pa.types.is_struct(items.type):
         fields = dict(zip(items.type.names, items.flatten()))
         names, items = fields.pop("label" if "label" in fields else items.type.names[0]), next(iter(fields.values()))
+        if names.null_count:
+            raise ValueError("a score names no class")
         encoded = names.cast(pa.string()).dictionary_encode()
         keys, places = encoded.dictionary.to_pylist(), floats(encoded.indices).astype(int)
     matrix = np.full((len(keys), len(array)), np.nan)

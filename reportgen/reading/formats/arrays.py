@@ -84,6 +84,8 @@ def _columns(name: str, array: Array) -> dict[str, Array]:
         return {}
     # Arrow takes only the machine's own byte order, and computes little on half floats.
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    if array.dtype.kind == "U":
+        array.tobytes().decode("utf-32")  # NumPy checks no character, and a bad one would fail inside Python
     return {name: array.astype(np.float32) if array.dtype == np.float16 else array}
 
 
