@@ -148,8 +148,10 @@ class DelimitedTable(GridTable):
     def _without_footer(self, block: bytes) -> bytes:
         """The last block, less the empty rows, totals and remarks that end it."""
         last_line = block[-SNIFFED_BYTES:].decode(errors="replace").rstrip().rpartition("\n")[2]
+        if "\r" in last_line:
+            raise Irregular  # lines end in returns alone
         ends_a_cell = last_line.count('"') % 2
-        last_rows = () if ends_a_cell else parse([last_line.replace("\r", "")], self.separator)
+        last_rows = () if ends_a_cell else parse([last_line], self.separator)
         if not any(self.is_footer(cells, self.sampled) or not filled(cells) for _, cells in last_rows):
             return block
         lines = block.splitlines(keepends=True)
