@@ -139,6 +139,16 @@ def test_an_array_of_text_with_no_such_character_is_refused():
         reportgen.report("input.npz")
 
 
+def test_an_infinite_score_in_a_list_is_refused():
+    with pytest.raises(InputError, match=r"line 3.*too large"):
+        report_on('y_true,decision\n0,"[1, 0]"\n1,"[0, 1e999]"\n')
+
+
+def test_a_footer_is_left_off_where_lines_end_in_returns():
+    path = write("y_true,y_pred\r" + "1,1\r0,1\r" * 5 + "Total,10\r", encoding="utf-16")
+    assert reportgen.report(path).data["rows"]["used"] == 10
+
+
 def test_a_date_beyond_the_calendar_is_refused():
     with pytest.raises(InputError):
         reportgen.report({"truth": pa.array([2**31 - 1, 0], pa.date32()), "prediction": [1, 0]})

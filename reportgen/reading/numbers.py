@@ -45,9 +45,13 @@ def numbers_in(batch: Batch, column: Column, mark: DecimalMark | None, limits: L
     for marker in column.table.missing.markers:
         if is_plain(marker):
             values = np.where(values == float(marker), np.nan, values)
+    _refuse_if_too_large(batch, column, values)
+    return values if beyond is None else np.where(beyond == 0, values, np.copysign(np.inf, beyond))
+
+
+def _refuse_if_too_large(batch: Batch, column: Column, values: Array) -> None:
     if len(values) and max(np.fmax.reduce(values), -np.fmin.reduce(values)) > LARGEST_NUMBER:
         batch.fail(int(np.nanargmax(np.abs(values))), column, "too-large")
-    return values if beyond is None else np.where(beyond == 0, values, np.copysign(np.inf, beyond))
 
 
 def floats(array: Any) -> Array:
@@ -103,6 +107,13 @@ def _cast_if_uniform(text: Any, mark: DecimalMark | None) -> Array | None:
 
 def nested_numbers(batch: Batch, column: Column) -> dict[str | int, Array]:
     """A list or mapping in each cell, as a column for each position or key."""
+    parts = _parts(batch, column)
+    for values in parts.values():
+        _refuse_if_too_large(batch, column, values)
+    return parts
+
+
+def _parts(batch: Batch, column: Column) -> dict[str | int, Array]:
     array = batch.arrays[column]
     try:
         if pa.types.is_struct(array.type) and {"type", "values"} <= set(array.type.names):
