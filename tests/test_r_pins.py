@@ -14,7 +14,7 @@ RELATIVE, ABSOLUTE = 1e-6, 1e-9
 # PropCIs ends its search for a bound at a step of 1e-7.
 PROPCIS_ABSOLUTE = 3e-7
 # A logistic fit takes its variance before its last small step, and pooled slopes are weighted by that variance.
-FITTED_VARIANCE_ABSOLUTE = 5e-4
+FITTED_VARIANCE_ABSOLUTE = 5e-6
 # How far a bound of an adapted interval may lie from R's, as a share of the width of R's.
 NEAR = 0.1
 

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.contrasts import Rival, contrasts
-from reportgen.analysis.evaluator import evaluate, evaluated
+from reportgen.analysis.contrasts import contrasts
+from reportgen.analysis.evaluator import evaluated
+from reportgen.analysis.measures import rival_of
 from reportgen.analysis.sample import Sample
 from reportgen.analysis.sweeps import binary_curves
 from reportgen.config.choices import Scale
@@ -13,6 +14,7 @@ from reportgen.config.settings import Settings
 from reportgen.stats import calibration, curves, discrimination, losses, metrics
 from reportgen.stats.counts import Counts
 from reportgen.stats.ranking import Ranking, Scored
+from reportgen.stats.risk_groups import grouped_curves
 from reportgen.stats.two_by_two import TwoByTwo
 
 from ..populations import SPREADS, Binormal
@@ -134,7 +136,7 @@ def bands(random, samples, positives, prevalence, auc, shape, offset):
         for key, curve in decisions.items():
             yield Check(key, benefit, [np.interp(risk, curve["threshold"], curve[side]) for side in ("low", "high")])
         if shape == "equal":
-            drawn = calibration.grouped_curves(ranking, rows.scores, rows.truth == 0, PRECISION, None)
+            drawn = grouped_curves(Scored(ranking, rows.scores, rows.truth == 0), PRECISION)
             drawn["calibration"] = calibration.smooth_curve(ranking, 1, PRECISION.z)
             yield from _of_calibration(random, drawn)
 
@@ -241,7 +243,7 @@ def differences(random, samples, positives, prevalence, auc, gain, paired, liken
             if not (paired and rivals):
                 truth, shared = model.draw_truth(cases, random), random.normal(size=cases)
             rows = model.rows_from_noise(truth, correlated(shared, random.normal(size=cases), likeness))
-            rivals.append(Rival("", rows, evaluate(replace(rows, scale=Scale.MARKER), SETTINGS), PRECISION))
+            rivals.append(rival_of("", replace(rows, scale=Scale.MARKER), SETTINGS, None))
         if any(0 in rival.evaluation.cases.values() for rival in rivals):
             continue
         for key, found in contrasts([tuple(rivals)], paired, PRECISION.confidence)[0].differences.items():

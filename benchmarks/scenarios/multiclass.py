@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from reportgen.analysis.contrasts import Rival, contrasts
-from reportgen.analysis.evaluator import evaluate
+from reportgen.analysis.contrasts import contrasts
+from reportgen.analysis.measures import rival_of
 from reportgen.analysis.sample import Sample
 from reportgen.stats import averages, losses, metrics
 from reportgen.stats.matrices import Matrices
@@ -77,7 +77,7 @@ def class_models(random, samples, positives, count, rows_each, gap):
     for _ in range(samples):
         truth = random.integers(0, count, count * positives)[subject]
         models = [scored_classes(truth, sizes, own, random, subject=subject if rows_each > 1 else None) for own in gaps]
-        first, second = (Rival("", rows, evaluate(rows, SETTINGS), PRECISION) for rows in models)
+        first, second = (rival_of("", rows, SETTINGS, None) for rows in models)
         for key, estimate in first.evaluation.metrics.items():
             if key not in ALWAYS_ONE:
                 yield Check(key, before[key], bounds(estimate))

@@ -90,15 +90,16 @@ class Rival:
     """A model's usable rows, in the same order as its rivals' if they are paired, evaluated at the standard level."""
 
     name: str
-    rows: Predictions
-    evaluation: Evaluation
-    precision: Precision
-    threshold: float | None = None
+    sample: Sample
     _influences: dict[str, Array] = field(default_factory=dict)
 
-    @cached_property
-    def sample(self) -> Sample:
-        return Sample(self.rows, self.evaluation.task, self.precision)
+    @property
+    def rows(self) -> Predictions:
+        return self.sample.rows
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return self.sample.evaluation
 
     @property
     def design(self) -> Design:
@@ -113,8 +114,8 @@ class Rival:
         rows, metric, mass = self.rows, METRICS[key], self.design.mass
         if rows.outcomes:
             return self.sample.outcome_averages[key].influence
-        if key == "net_benefit" and self.threshold:
-            metric = net_benefit(self.threshold)
+        if key == "net_benefit" and self.sample.threshold:
+            metric = net_benefit(self.sample.threshold)
         if isinstance(metric, ClassMetric):
             cells = self.sample.matrix.counts.cells[:, 0, :1]
             return gradient(metric, cells)[:, 0][cell_of(rows.truth == 0, rows.labels == 0)]
@@ -159,7 +160,7 @@ def difference(key: str, first: Rival, second: Rival, paired: bool, confidence: 
     if before is None or after is None:
         return None
     # At different thresholds, net benefit weighs a false alarm differently.
-    if key == "net_benefit" and first.threshold != second.threshold:
+    if key == "net_benefit" and first.sample.threshold != second.sample.threshold:
         return None
     if paired and first.sample.panel:
         return _over_readers(key, first.sample.panel, second.rows, Precision(confidence))
@@ -176,7 +177,9 @@ def difference(key: str, first: Rival, second: Rival, paired: bool, confidence: 
         method, test = "mover", "inverted"
         correlation = _correlation(key, first, second, apart, variance) if paired else 0.0
         one, other = first.evaluation.metrics[key], second.evaluation.metrics[key]
-        below, above = (_combined(*ends, correlation) / first.precision.z for ends in ((other, one), (one, other)))
+        below, above = (
+            _combined(*ends, correlation) / first.sample.precision.z for ends in ((other, one), (one, other))
+        )
     # `below` and `above` act as standard errors, each on its own side, so the side towards zero gives the p.
     p = significance.normal_p(value, max(below if value > 0 else above, 1e-150) ** 2)
     span = METRICS[key].limits[1] - METRICS[key].limits[0]
@@ -234,7 +237,7 @@ def _fewest_cases(*rivals: Rival) -> int:
 
 def _delong_covers(first: Rival, second: Rival, paired: bool) -> bool:
     fewest = _fewest_cases(first, second)
-    if fewest >= AMPLE_CASES or first.precision.auc == "delong":
+    if fewest >= AMPLE_CASES or first.sample.precision.auc == "delong":
         return True
     moderate = all((rival.evaluation.value("auc") or 0) < HIGH_AUC for rival in (first, second))
     return paired and fewest >= ENOUGH_CASES and moderate

@@ -12,9 +12,9 @@ from ..stats.estimate import Estimate, undefined
 from .contrasts import Rival, difference
 from .decision import Decision
 from .evaluation import Detail, Evaluation
-from .evaluator import evaluate
+from .evaluator import evaluate, evaluated
 from .model import Analysis
-from .sample import precision_of
+from .sample import Sample
 from .worst_case import against_the_rest, answered_best, answered_worst
 
 CASES = "cases"
@@ -154,9 +154,11 @@ def rival_of(
 ) -> Rival:
     """`known` spares evaluating the rows again, if it is of these very rows at the standard level."""
     standard = settings.at_standard_level()
-    if known is None or standard is not settings or known.rows.used != rows.usable.cases:
-        known = evaluate(rows, standard, threshold)
-    return Rival(name, rows.usable, known, precision_of(standard), threshold)
+    sample = Sample.of(rows, standard, threshold)
+    if known is None or standard is not settings or known.rows.used != sample.rows.cases:
+        return Rival(name, evaluated(sample))
+    sample.evaluation = known
+    return Rival(name, sample)
 
 
 def on_shared_answers(paired: list[Predictions]) -> list[Predictions]:

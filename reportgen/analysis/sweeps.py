@@ -11,6 +11,7 @@ from ..stats.counts import cell_of
 from ..stats.curves import Curve, Sketch
 from ..stats.estimate import Estimate
 from ..stats.ranking import Ranking
+from ..stats.risk_groups import grouped_curves
 from ..stats.selection import accuracy_by_share_answered
 from ..stats.spread import CellSpread
 from ..stats.thresholds import best_threshold, roundest_up_to
@@ -113,8 +114,7 @@ def binary_curves(sample: Sample, min_group: int) -> dict[str, Curve]:
         along_score = {name: _mirrored(curve) for name, curve in along_score.items()}
     drawn = _class_curves(ranking, found, z, curves.POINTS_ALONE) | along_score
     if sample.has_risks:
-        scores, is_positive = sample.scored().scores, sample.rows.truth == 0
-        drawn |= calibration.grouped_curves(ranking, scores, is_positive, sample.precision, sample.design, min_group)
+        drawn |= grouped_curves(sample.scored(), sample.precision, min_group)
         stated, threshold = sample.stated_prevalence, sample.threshold
         if stated:
             drawn["decision"] = curves.decision_at(ranking, stated, class_effects(found), z, threshold)

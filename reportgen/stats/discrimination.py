@@ -35,11 +35,8 @@ class Area:
     negatives: float
 
     @classmethod
-    def of(cls, ranking: Ranking, effects: tuple[float, float] = (1.0, 1.0)) -> "Area":
-        return _Climb.of(ranking).area(effects)
-
-    def estimate(self, precision: Precision) -> Estimate:
-        return area_estimates([self], precision, [1.0])[0]
+    def of(cls, ranking: Ranking) -> "Area":
+        return _Climb.of(ranking).area((1.0, 1.0))
 
 
 @dataclass(frozen=True)
@@ -101,12 +98,12 @@ def ranking_estimates(each: Sequence[Scored], precision: Precision) -> list[dict
         areas[place] = climb.area(of_classes)
         effects.append(of_classes[0])
         found.append({"average_precision": _average_precision(climb, precision_effect, precision.z)})
-    for place, estimate in zip(areas, area_estimates(list(areas.values()), precision, effects)):
+    for place, estimate in zip(areas, _area_estimates(list(areas.values()), precision, effects)):
         found[place] = {"auc": estimate} | found[place]
     return found
 
 
-def area_estimates(areas: Sequence[Area], precision: Precision, effects: Sequence[float]) -> list[Estimate]:
+def _area_estimates(areas: Sequence[Area], precision: Precision, effects: Sequence[float]) -> list[Estimate]:
     found = []
     for area, (low, high), effect in zip(areas, _score_intervals(areas, precision.z) if areas else (), effects):
         se = math.sqrt(area.variance)
