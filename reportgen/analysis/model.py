@@ -119,6 +119,7 @@ def _of_sample(
     parts, unweighted = evaluate_parts(decision, settings, evaluation), None
     if rows.weight is not None:
         unweighted = evaluate(_unweighted(rows), settings)
+    clinical = clinical_parts(decision, sample, parts, settings)
     return Analysis(
         cut=cut,
         evaluation=evaluation,
@@ -133,7 +134,7 @@ def _of_sample(
         **vars(sweeps),
         **vars(parts),
         **vars(stakes_of(sample, parts, settings)),
-        **vars(clinical_parts(decision, sample, parts, settings)),
+        **vars(clinical),
     )
 
 
