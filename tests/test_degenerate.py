@@ -199,3 +199,14 @@ def test_a_baseline_that_was_edited_is_refused(place, value):
     node[place[-1]] = value
     with pytest.raises(InputError, match=r"stored\.json"):
         reportgen.report(binary(), baseline=write(json.dumps(stored), "stored.json"))
+
+
+def test_many_outcomes_that_hardly_vary_are_counted():
+    marks = np.zeros((30, 40), int)
+    marks[:10, 0] = 1
+    assert reportgen.report_arrays(marks, marks).metrics["exact_match"].numerator == 30
+
+
+def test_a_table_among_the_gates_of_a_study_is_refused():
+    with pytest.raises(InputError, match="gate"):
+        reportgen.report(binary(), study=write("gates = [{a = 1}]", "study.toml"), gate="auc > 0.5")

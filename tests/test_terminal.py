@@ -166,3 +166,8 @@ def test_backslashes_that_are_meant_are_left_alone():
 def test_the_index_of_a_batch_gives_errors_in_its_language():
     run("report", write("", "empty.csv"), write(ROWS, "good.csv"), "--format", "json", "--lang", "es")
     assert "vacío" in Path("reports/index.html").read_text("utf-8")
+
+
+def test_an_unknown_command_is_refused_in_its_language():
+    result = invoke("reprot", "a.csv", "--lang", "es")
+    assert result.exit_code == 2 and "no existe la orden 'reprot'. ¿Quiso decir 'report'?" in result.stderr

@@ -133,7 +133,7 @@ def arrow_table(random, columns):
         arrays[name] = random.choice(
             [
                 lambda array: array.cast(random.choice(kinds)),
-                lambda array: array.dictionary_encode(),
+                lambda array: array if pa.types.is_null(array.type) else array.dictionary_encode(),
                 lambda array: pa.nulls(len(array)),
                 lambda array: pa.array([[("1", 0.5), ("0", 0.5)]] * len(array), pa.map_(pa.string(), pa.float64())),
                 *[lambda array: array] * 2,

@@ -20,12 +20,13 @@ from .help_page import TopicalCommand, write_examples
 from .lines import show, show_error, speak, spoken
 from .parameters import given_for, options_of, parse
 from .topics import FIRST_EXAMPLES
+from .usage import WordedGroup
 
 quiet_option = click.option("--quiet", "-q", is_flag=True, help="Print errors only.")
 inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 
 
-class Commands(click.Group):
+class Commands(WordedGroup):
     command_class = TopicalCommand
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

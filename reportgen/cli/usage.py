@@ -1,5 +1,6 @@
 """Mistakes in the command line itself, in the project's own wording, since click's is English alone."""
 
+from difflib import get_close_matches
 from itertools import pairwise
 
 import click
@@ -40,6 +41,19 @@ class WordedCommand(click.Command):
             return InputError("usage.missing", argument=mistake.param.human_readable_name.removesuffix("..."))
         kind = Note("kind.whole" if mistake.param.type is click.INT else "kind.number")
         return InputError("usage.wrong-kind", option=mistake.param.opts[0], kind=kind)
+
+
+class WordedGroup(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in self.commands or ctx.resilient_parsing:
+            return super().resolve_command(ctx, args)
+        if code := _language_in(args):
+            speak(code)
+        nearest = get_close_matches(args[0], self.commands)
+        error = InputError("usage.misspelt-command" if nearest else "usage.no-command", name=args[0], nearest=nearest)
+        raise error.advise(Note("usage.help", {"command": ctx.command_path}))
 
 
 def _language_in(args: list[str]) -> str | None:

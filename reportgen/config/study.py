@@ -79,7 +79,8 @@ def under_protocol(declared: type[Declared], given: Mapping[str, Any], study: st
     }
     typed = {key: value for key, value in typed.items() if value is not None}
     if "gate" in protocol and "gate" in typed:
-        typed["gate"] = list(dict.fromkeys([*_listed(protocol["gate"]), *_listed(typed["gate"])]))
+        agreed = _listed(protocol["gate"])
+        typed["gate"] = [*agreed, *(gate for gate in _listed(typed["gate"]) if gate not in agreed)]
     return protocol | typed
 
 

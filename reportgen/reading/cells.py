@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..notes import Private
 from ..predictions import COMPLETE, Cause, cases_among, marked
 from ..stats import Array
-from ..stats.codes import combined, recoded, tally
+from ..stats.codes import combined, recoded, separated, tally
 from .limits import LONGEST_LABEL, MOST_CLASSES
 from .numbers import Limits, decimal_mark, nested_numbers, numbers_in
 from .repeats import RepeatWatch
@@ -249,7 +249,7 @@ class _Collector:
         counts = None
         if math.prod(sizes) < MOST_TALLIED:
             rows = tally(combined(codes, sizes), math.prod(sizes))
-            codes, counts = list(np.unravel_index(np.flatnonzero(rows), sizes)), rows[rows > 0]
+            codes, counts = separated(np.flatnonzero(rows), sizes), rows[rows > 0]
         codes = [np.concatenate([*self.chunks[key], new]) for key, new in zip(keys, codes)]
         counts = np.concatenate(
             [self.count, np.ones(len(codes[0]) - len(self.count), np.int64) if counts is None else counts]

@@ -25,12 +25,21 @@ def tally(codes: Array, size: int, mass: Array | None = None) -> Array:
 
 
 def combined(columns: Sequence[Array], sizes: Sequence[int]) -> Array:
-    """One code for each row's combination, as `np.unravel_index` reads it."""
+    """One code for each row's combination."""
     codes = columns[0].astype(narrowest(math.prod(sizes)))
     for column, size in zip(columns[1:], sizes[1:]):
         codes *= size
         codes += column
     return codes
+
+
+def separated(codes: Array, sizes: Sequence[int]) -> list[Array]:
+    """The columns that were `combined`. `np.unravel_index` would take no more than 64."""
+    columns = []
+    for size in reversed(sizes):
+        codes, column = np.divmod(codes, size)
+        columns.append(column)
+    return columns[::-1]
 
 
 def recoded(codes: Array, new_codes: Sequence[int], size: int) -> Array:
