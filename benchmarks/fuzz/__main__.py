@@ -9,7 +9,7 @@ from itertools import zip_longest
 
 from .harness import SECONDS, outcome_of, target_of
 
-DEFAULTS = (40_000, 0, None)
+DEFAULTS = (100_000, 0, None)
 BLOCK = 2000
 
 
