@@ -1,1 +1,1 @@
-"""Results → SVG, through `matplotlib.figure.Figure`."""
+"""Results → SVG, through matplotlib."""

@@ -1,7 +1,7 @@
 """A drawing surface measured in points.
 
-Lines, shapes and text go straight onto a `Figure`. Matplotlib's Axes, with their tick objects, take five times as long
-to build and draw, and their SVG is slower again to lay out in a PDF.
+Lines, shapes and text go straight to matplotlib's SVG renderer. Its Figure and Axes take long to import and five times
+as long to build and draw, and their SVG is slower again to lay out in a PDF.
 """
 
 import base64
@@ -18,11 +18,13 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
+from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon
-from matplotlib.patheffects import Normal
+from matplotlib.patches import PathPatch, Polygon
+from matplotlib.text import Text
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D, IdentityTransform
 
 from ..wording.direction import END_ISOLATE, ISOLATE, has_right_to_left, without_isolates
 from ..wording.language import printable
@@ -35,15 +37,16 @@ CAPITAL_EMS, LETTER_EMS = 0.74, 0.6
 SHORT_KEY_EMS = 24
 # It comes with matplotlib, and has Hebrew and Arabic.
 FALLBACK_FONT = "DejaVu Sans"
+_FONTS = ["Liberation Sans", "Arial", "Helvetica", FALLBACK_FONT]
+_SHARE_BEFORE_ANCHOR = {"left": 0, "center": 0.5, "right": 1}
+_NEEDLESS_IN_TEXT = re.compile(r'font-family: [^;"]+;? ?| transform="rotate\(-?0 [^"]*"')
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
     "font.family": "sans-serif",
-    "font.sans-serif": ["Liberation Sans", "Arial", "Helvetica", FALLBACK_FONT],
+    "font.sans-serif": _FONTS,
     "text.parse_math": False,
     "text.usetex": False,
-    "figure.autolayout": False,
-    "figure.constrained_layout.use": False,
     "path.sketch": None,
     "path.effects": [],
 }
@@ -91,15 +94,34 @@ def house_style() -> Iterator[None]:
         yield
 
 
+class _Words(Text):
+    """Placed by their anchor alone, which spares measuring them."""
+
+    def draw(self, renderer: Any) -> None:
+        pen, (x, y) = renderer.new_gc(), self.get_position()
+        pen.set_foreground(self.get_color())
+        font = self.get_fontproperties()
+        renderer.draw_text(pen, x, renderer.height - y, self.get_text(), font, self.get_rotation(), mtext=self)
+
+    def outlined(self) -> PathPatch:
+        """WeasyPrint sets SVG text letter by letter, from the left and unjoined. Outlines are in order, and joined."""
+        font = self.get_fontproperties().copy()
+        font.set_family(FALLBACK_FONT)
+        outline = TextPath((0, 0), self.get_text(), prop=font)
+        before_anchor = outline.vertices[:, 0].max(initial=0) * _SHARE_BEFORE_ANCHOR[self.get_horizontalalignment()]
+        move = Affine2D().translate(-before_anchor, 0).rotate_deg(self.get_rotation()).translate(*self.get_position())
+        return PathPatch(outline.transformed(move), facecolor=self.get_color(), linewidth=0, zorder=self.zorder)
+
+
 class Canvas:
     def __init__(self, width: float, height: float) -> None:
         self.width, self.height = width, height
-        self.figure = Figure((width / 72, height / 72), dpi=72, frameon=False)
+        self._artists: list[Any] = []
         self.legend: list[Key] = []
 
     def stroke(self, x: Any, y: Any, colour: str, width: float = 0.6, style: str = "solid") -> None:
         """A NaN lifts the pen, so one call can draw many separate strokes."""
-        self._add(
+        self.add(
             Line2D(
                 np.round(x, 1),
                 np.round(y, 1),
@@ -117,11 +139,11 @@ class Canvas:
             self.stroke(np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel(), colour, width)
 
     def fill(self, x: Any, y: Any, colour: Any, opacity: float = 1.0) -> None:
-        self._add(Polygon(np.round(np.column_stack([x, y]), 1), facecolor=colour, alpha=opacity, linewidth=0))
+        self.add(Polygon(np.round(np.column_stack([x, y]), 1), facecolor=colour, alpha=opacity, linewidth=0))
 
     def dots(self, x: Any, y: Any, colour: str, size: float = 4.5, marker: str = "o", *, hollow: bool = False) -> None:
         face = "none" if hollow else colour
-        self._add(
+        self.add(
             Line2D(
                 np.round(np.atleast_1d(x), 1),
                 np.round(np.atleast_1d(y), 1),
@@ -151,23 +173,17 @@ class Canvas:
         for index, line in enumerate(lines):
             drop = ((index - (len(lines) - 1) / 2) * 1.15 + 0.35) * size
             place = (x, y - drop) if upright else (x + drop, y)
-            weight = "bold" if bold else "normal"
-            text = self.figure.text(
+            font, angle = FontProperties(size=size, weight="bold" if bold else "normal"), 0 if upright else 90
+            words = _Words(
                 *place,
                 printable(line),
-                transform=None,
-                size=size,
-                ha=align,
-                va="baseline",
                 color=colour,
-                weight=weight,
-                rotation=0 if upright else 90,
+                fontproperties=font,
+                ha=align,
+                rotation=angle,
                 rotation_mode="anchor",
             )
-            if has_right_to_left(line):
-                # WeasyPrint sets SVG text letter by letter, from the left and unjoined. Any path effect makes
-                # matplotlib write outlines instead, which it has put in order and joined.
-                text.set(fontfamily=FALLBACK_FONT, path_effects=[Normal()])
+            self.add(words.outlined() if has_right_to_left(line) else words)
 
     def finish(self, name: str, **values: Any) -> Drawing:
         address = "data:image/svg+xml;base64," + base64.b64encode(self.svg().encode()).decode()
@@ -175,19 +191,23 @@ class Canvas:
 
     def svg(self) -> str:
         file = io.StringIO()
-        FigureCanvasSVG(self.figure).print_svg(file, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        renderer = RendererSVG(
+            self.width, self.height, file, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        )
+        for artist in sorted(self._artists, key=lambda artist: artist.zorder):
+            artist.draw(renderer)
+        renderer.finalize()
         svg = file.getvalue()
         # Matplotlib wraps every artist in a group, and each group costs time in the PDF.
         svg = re.sub(r'<g id="[^"]*">\s*(<(?:text[^<]*</text|path[^<>]*/)>)\s*</g>', r"\1", svg[svg.index("<svg") :])
-        svg = re.sub(r"<defs>\s*<style.*?</style>\s*</defs>", "", svg, count=1, flags=re.DOTALL).replace(
-            "<svg ", '<svg stroke-linejoin="round" ', 1
-        )
-        # WeasyPrint takes the quotation marks as part of a font's name.
-        return re.sub(r'font-family: [^;"]+', lambda found: found[0].replace("'", ""), svg)
+        svg = re.sub(r"<defs>\s*<style.*?</style>\s*</defs>", "", svg, count=1, flags=re.DOTALL)
+        # So does each text's own list of fonts, and its turn by no angle.
+        svg = re.sub(r"<text [^>]*>", lambda tag: _NEEDLESS_IN_TEXT.sub("", tag[0]), svg)
+        return svg.replace("<svg ", f'<svg stroke-linejoin="round" font-family="{", ".join(_FONTS)}, sans-serif" ', 1)
 
-    def _add(self, artist: Any) -> None:
-        artist.set_transform(matplotlib.transforms.IdentityTransform())
-        self.figure.add_artist(artist)
+    def add(self, artist: Any) -> None:
+        artist.set_transform(IdentityTransform())
+        self._artists.append(artist)
 
 
 def breadth(text: str) -> float:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import to_rgb
-from matplotlib.transforms import IdentityTransform
 
 from ..analysis.model import Analysis
 from ..notes import Note
@@ -73,13 +72,12 @@ def heatmap(analysis: Analysis, t: Language) -> Drawing:
         np.meshgrid(left + cell * np.arange(size + 1), roof - tall * np.arange(size + 1)), axis=-1
     ).round(1)
     if size <= MOST_ON_PAGE_ONE:
-        canvas.figure.add_artist(
+        canvas.add(
             QuadMesh(
                 corners,
                 facecolors=colours.reshape(-1, 3),
                 edgecolors="white",
                 linewidths=1.5,
-                transform=IdentityTransform(),
             )
         )
     else:
