@@ -22,10 +22,12 @@ from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch, Polygon
+from matplotlib.path import Path as Outline
 from matplotlib.text import Text
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, IdentityTransform
 
+from ..stats import Array
 from ..wording.direction import END_ISOLATE, ISOLATE, has_right_to_left, without_isolates
 from ..wording.language import printable
 
@@ -33,6 +35,9 @@ INK, MUTED, GRID = "#1b2430", "#5d6875", "#dfe3e8"
 # Okabe and Ito's colours, which stay apart under colour blindness. Dashes keep them apart in greyscale.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#1b2430", "#cc79a7", "#e69f00", "#56b4e9", "#7a7a7a")
 DASHES: dict[str, Any] = {"solid": "-", "dashed": (0, (4, 2)), "dotted": (0, (1, 1.4))}
+FEW_POINTS = 20
+# By this, a page's image is later known as one of ours.
+DRAWING_MARK = 'id="reportgen-drawing"'
 CAPITAL_EMS, LETTER_EMS = 0.74, 0.6
 SHORT_KEY_EMS = 24
 # It comes with matplotlib, and has Hebrew and Arabic.
@@ -121,10 +126,11 @@ class Canvas:
 
     def stroke(self, x: Any, y: Any, colour: str, width: float = 0.6, style: str = "solid") -> None:
         """A NaN lifts the pen, so one call can draw many separate strokes."""
+        across, up = _corners(np.column_stack([x, y])).round(1).T
         self.add(
             Line2D(
-                np.round(x, 1),
-                np.round(y, 1),
+                across,
+                up,
                 color=colour,
                 linewidth=width,
                 linestyle=DASHES[style],
@@ -139,7 +145,7 @@ class Canvas:
             self.stroke(np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel(), colour, width)
 
     def fill(self, x: Any, y: Any, colour: Any, opacity: float = 1.0) -> None:
-        self.add(Polygon(np.round(np.column_stack([x, y]), 1), facecolor=colour, alpha=opacity, linewidth=0))
+        self.add(Polygon(_corners(np.column_stack([x, y])).round(1), facecolor=colour, alpha=opacity, linewidth=0))
 
     def dots(self, x: Any, y: Any, colour: str, size: float = 4.5, marker: str = "o", *, hollow: bool = False) -> None:
         face = "none" if hollow else colour
@@ -203,11 +209,20 @@ class Canvas:
         svg = re.sub(r"<defs>\s*<style.*?</style>\s*</defs>", "", svg, count=1, flags=re.DOTALL)
         # So does each text's own list of fonts, and its turn by no angle.
         svg = re.sub(r"<text [^>]*>", lambda tag: _NEEDLESS_IN_TEXT.sub("", tag[0]), svg)
-        return svg.replace("<svg ", f'<svg stroke-linejoin="round" font-family="{", ".join(_FONTS)}, sans-serif" ', 1)
+        return svg.replace(
+            "<svg ", f'<svg {DRAWING_MARK} stroke-linejoin="round" font-family="{", ".join(_FONTS)}, sans-serif" ', 1
+        )
 
     def add(self, artist: Any) -> None:
         artist.set_transform(IdentityTransform())
         self._artists.append(artist)
+
+
+def _corners(points: Array) -> Array:
+    """Without the points that lie within a ninth of a point of a straight edge. Each costs time in the PDF."""
+    if len(points) < FEW_POINTS or not np.isfinite(points).all():
+        return points
+    return np.asarray(Outline(points).cleaned(simplify=True).vertices)[:-1]  # the last only says "stop"
 
 
 def breadth(text: str) -> float:

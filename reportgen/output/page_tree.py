@@ -7,14 +7,12 @@ from lxml import html
 from lxml.html import HtmlElement
 
 from ..errors import InputError
-from ..figures.canvas import INK, Key
+from ..figures.canvas import DRAWING_MARK, INK, Key
 from ..wording.language import printable
 
 # "Figure 3." or "Tabla 12.", in any language.
 NUMBERED = re.compile(r"(?P<kind>[^\W\d]+)\s(?P<number>\d+)(?=[.:])")
 SVG_ADDRESS = "data:image/svg+xml"
-# The group in which matplotlib puts a whole figure.
-_DRAWING_MARK = b'id="figure_1"'
 _COLOUR = re.compile(r"color:\s*(#[0-9a-fA-F]{6})")
 _SPACES = re.compile(r"[ \t\r\n]+")
 
@@ -53,7 +51,7 @@ def embedded(image: HtmlElement) -> bytes:
 def drawing_in(figure: HtmlElement) -> HtmlElement | None:
     """The image, if it is a drawing of ours. A user's template may hold a photograph, or SVG of any shape."""
     for image in figure.iter("img"):
-        if image.get("src", "").startswith(SVG_ADDRESS) and _DRAWING_MARK in embedded(image):
+        if image.get("src", "").startswith(SVG_ADDRESS) and DRAWING_MARK.encode() in embedded(image):
             return image
     return None
 
