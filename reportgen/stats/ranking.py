@@ -17,6 +17,8 @@ from .design import Design
 Found = TypeVar("Found")
 # A ladder is built in sections of this many positives, which stay in the cache.
 LADDER_STEPS = 1 << 15
+# More than the arrays of one section take together.
+SECTION_BYTES = 24 << 20
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,9 @@ class Ranking:
         Odd rungs are those scores; even rungs are the gaps around them, which hold negatives only.
         """
         sections = [ends for place, ends in enumerate(pairwise(self.section_edges)) if chosen is None or chosen[place]]
+        # glibc returns freed memory to the system unless it has seen a block this large come and go (mallopt(3), on
+        # the dynamic threshold). Fetching it back for each section would triple the time.
+        np.empty(SECTION_BYTES, np.uint8)
         return list(map_over_rows(lambda ends: work(*self._ladder(ends)), sections, len(self.positives.scores)))
 
     def _ladder(self, ends: tuple[float, float]) -> tuple[Array, Ladder]:
