@@ -150,7 +150,8 @@ def _add_scores(samples: Sequence[Sample], classes: list[PerClass], detail: Deta
 
 def _with_their_cases(found: Estimates, rows: Predictions, scored: Scored) -> Estimates:
     """A fit cannot use probabilities of 0 and 1, so it says how many cases it rests on."""
-    if all(side.between(0, 1) is side for side in (scored.ranking.positives, scored.ranking.negatives) if side.total):
+    sides = (scored.ranking.positives, scored.ranking.negatives)
+    if all(len(side.between(0, 1).scores) == len(side.scores) for side in sides if side.total):
         return found
     fitted = rows.cases_in((scored.scores > 0) & (scored.scores < 1))
     return found | {key: replace(found[key], rests_on=fitted) for key in calibration.FITTED}
